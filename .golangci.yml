@@ -1,0 +1,16 @@
+version: "2"
+run:
+  build-tags: [integration]
+linters:
+  default: standard
+  enable: [errorlint, misspell, nolintlint, unconvert]
+  settings:
+    misspell:
+      ignore-rules: [scoket]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
