@@ -82,7 +82,7 @@ func (t Type) Equal(u Type) bool {
 	})
 }
 
-// String is the type as Spark SQL writes it.
+// String is the type as Spark SQL writes it, and as ParseType reads it.
 func (t Type) String() string {
 	if t.Kind == Decimal {
 		return "decimal(" + strconv.Itoa(t.Precision) + "," + strconv.Itoa(t.Scale) + ")"
@@ -94,10 +94,17 @@ func (t Type) String() string {
 	for i, c := range t.Children {
 		parts[i] = c.Type.String()
 		if t.Kind == Struct {
-			parts[i] = c.Name + ":" + parts[i]
+			parts[i] = quoteName(c.Name) + ":" + parts[i]
 		}
 	}
 	return t.Kind.String() + "<" + strings.Join(parts, ",") + ">"
+}
+
+func quoteName(name string) string {
+	if name != "" && wordLength(name) == len(name) {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
 }
 
 // check looks at one level of a type; decoding visits every level.
