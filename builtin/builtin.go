@@ -1,0 +1,20 @@
+// Package builtin assembles the nodes, functions, formats and stores that weft ships with.
+package builtin
+
+import (
+	"github.com/weft/weft/builtin/internal/funcs"
+	"github.com/weft/weft/builtin/internal/nodes"
+	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/registry"
+	"github.com/weft/weft/host/store"
+)
+
+// Registry returns a new registry of everything built in.
+func Registry() *registry.Registry {
+	return &registry.Registry{
+		Nodes:     nodes.All(),
+		Functions: funcs.All(),
+		Formats:   []format.Format{},
+		Stores:    []store.Provider{},
+	}
+}

@@ -1,0 +1,13 @@
+// Package funcs lists the built-in functions. Each family is a package under it.
+package funcs
+
+import (
+	"slices"
+
+	"github.com/weft/weft/host/expr"
+)
+
+// All returns every function and operator.
+func All() []expr.Function {
+	return slices.Concat[[]expr.Function]()
+}

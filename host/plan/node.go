@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/store"
+)
+
+// Node is a type of pipeline node.
+type Node struct {
+	Type    string
+	Summary string
+	// Options are the node's own keys. The host adds type and, unless the node is a target, the common keys.
+	Options []Option
+	// Target marks a node that writes, and that no other node may read.
+	Target bool
+	// Build lowers the node to operators. The options already have the declared shapes and defaults, and the nodes
+	// that they name are built. Build writes nothing, and returns all the errors that it finds, as diagnostics.
+	Build func(b Builder) (*Op, error)
+}
+
+// Allow says what an expression may hold beside scalar functions.
+type Allow uint8
+
+// What may be allowed.
+const (
+	Scalars Allow = iota
+	Aggregates
+	Windows
+)
+
+// Builder is the host, as a node sees it while it is built. Only the host implements it, and it may gain methods.
+type Builder interface {
+	Context() context.Context
+	// Name returns the node's name.
+	Name() string
+	// Options returns the node's table.
+	Options() Value
+	// Config returns a key of [config], from the pipeline, its domain or the workspace.
+	Config(key string) Value
+	// Env binds functions, under the pipeline's settings.
+	Env() *expr.Env
+	// Workers is how many goroutines work done while building may use.
+	Workers() int
+
+	// Input returns the output of the node that an Input option names, or of its inline source.
+	Input(option Value) (*Op, error)
+	// Bind parses and binds an expression.
+	Bind(text diag.Text, scope expr.Scope, allow Allow) (*expr.Expr, error)
+	// BindCondition binds a scalar expression that must be boolean.
+	BindCondition(text diag.Text, scope expr.Scope) (*expr.Expr, error)
+	// BindNamed binds "expression AS name", or a bare column.
+	BindNamed(text diag.Text, scope expr.Scope, allow Allow) (name string, bound *expr.Expr, err error)
+
+	// Locate returns the location and the store of a path or URL that the user wrote.
+	Locate(path diag.Text) (string, store.Store, error)
+	// Formats returns the file formats that the host has.
+	Formats() []format.Format
+	// Warn reports something that does not stop the run. It may be called later, and from any goroutine.
+	Warn(span diag.Span, message string)
+}

@@ -1,0 +1,31 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/vec"
+)
+
+// Write hands its input's rows, in order, to a sink. It gives no rows itself.
+type Write struct {
+	operator
+	// Label says what is written, for people. It holds no secret.
+	Label string
+	// Open starts the writing. Nothing is touched before it is called.
+	Open func(ctx context.Context) (Stage, error)
+}
+
+// NewWrite writes the input.
+func NewWrite(input *Op, label string, open func(ctx context.Context) (Stage, error)) *Op {
+	return &Op{Spec: &Write{Label: label, Open: open}, Inputs: []*Op{input}, Schema: vec.Schema{}}
+}
+
+// Stage is output that nobody sees yet. The engine writes it and closes it; once every stage of a run is closed the
+// host commits them, and otherwise aborts them.
+type Stage interface {
+	format.Writer
+	Commit(ctx context.Context) error
+	// Abort removes what was staged, whether or not it was closed. After Commit it does nothing.
+	Abort()
+}
