@@ -4,6 +4,7 @@ package builtin
 import (
 	"github.com/weft/weft/builtin/internal/funcs"
 	"github.com/weft/weft/builtin/internal/nodes"
+	"github.com/weft/weft/builtin/internal/stores/local"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
@@ -15,6 +16,6 @@ func Registry() *registry.Registry {
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
 		Formats:   []format.Format{},
-		Stores:    []store.Provider{},
+		Stores:    []store.Provider{local.Provider()},
 	}
 }
