@@ -33,6 +33,8 @@ func Describe(op *plan.Op) string {
 		return listed("Sort ", ", ", s.Keys)
 	case *plan.Limit:
 		return fmt.Sprint("Limit ", s.Rows)
+	case *plan.Transform:
+		return "Transform " + s.Label + " giving " + named(op.Schema, expr.Refs(op.Schema))
 	case *plan.Write:
 		return "Write " + s.Label
 	}

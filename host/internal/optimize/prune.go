@@ -39,7 +39,7 @@ func pick[T any](items []T, p positions) []T { return mapped(p, func(i int) T { 
 
 // pruned is an operator cut down to the columns that its readers want.
 type pruned struct {
-	// spec still names its inputs' columns by their old positions.
+	// The expressions in spec still name the inputs' columns by their old positions.
 	spec plan.Spec
 	// reads is what it needs of its inputs' columns, counted across all of them; gives is what is left of its own.
 	reads, gives positions
@@ -112,12 +112,27 @@ func prune(op *plan.Op, wanted positions) pruned {
 			reads = append(reads, wanted.shifted(i*len(op.Schema))...)
 		}
 		return pruned{s, reads, wanted}
+	case *plan.Transform:
+		return pruneTransform(op, s, wanted)
 	}
 	var all positions
 	for _, input := range op.Inputs {
 		all = append(all, positions(format.AllColumns(input.Schema)).shifted(len(all))...)
 	}
 	return pruned{op.Spec, all, format.AllColumns(op.Schema)}
+}
+
+func pruneTransform(op *plan.Op, transform *plan.Transform, wanted positions) pruned {
+	needs := make([]positions, len(op.Inputs))
+	var reads positions
+	first := 0
+	for i, input := range op.Inputs {
+		needs[i] = transform.Needs(i, wanted)
+		reads = append(reads, needs[i].shifted(first)...)
+		first += len(input.Schema)
+	}
+	move := func(input, column int) int { return needs[input].indexOf(column) }
+	return pruned{transform.Pruned(wanted, move), reads, wanted}
 }
 
 // narrowed drops the columns that an input gives for its own sake or for its other readers.

@@ -91,6 +91,10 @@ func beneath(op *plan.Op, c *expr.Expr) *expr.Expr {
 		if len(s.Groups) > 0 && !readsFloats(c) {
 			return inlined(c, s.Groups)
 		}
+	case *plan.Transform:
+		if moved, ok := s.Below(c); ok {
+			return moved
+		}
 	}
 	return nil
 }
