@@ -1,0 +1,189 @@
+// Package engine runs plans. docs/engine.md gives its guarantees, and stream.go the contract between operators.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/weft/weft/host/internal/engine/spill"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+// Options say how to run a plan. The zero value uses every processor and has no memory limit.
+type Options struct {
+	Workers, BatchRows int
+	Budget             *vec.Budget
+	// SpillDir takes the rows that do not fit the budget. "" is the system's temporary folder.
+	SpillDir string
+	// Stats, if set, is kept up to date while the plan runs.
+	Stats *Stats
+}
+
+// Run executes Write operators, and returns their closed stages, in the same order, for the caller to commit. After an
+// error, which is a diagnostic, or a cancellation, which gives the context's cause, every stage is already aborted.
+func Run(ctx context.Context, roots []*plan.Op, options Options) ([]plan.Stage, error) {
+	if options.Workers <= 0 {
+		options.Workers = runtime.GOMAXPROCS(0)
+	}
+	if options.BatchRows <= 0 {
+		options.BatchRows = vec.DefaultBatchRows
+	}
+	if options.SpillDir != "" {
+		spill.Sweep(options.SpillDir)
+	}
+	stages, err := writeAll(ctx, prepare(ctx, roots, options))
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		for _, stage := range stages {
+			stage.Abort()
+		}
+		return nil, report(err)
+	}
+	return stages, nil
+}
+
+// writeAll returns the stages that it opened, even with an error. All are opened first, so that a target that cannot
+// be written fails the run before any work is done.
+func writeAll(ctx context.Context, g graph) (stages []plan.Stage, err error) {
+	defer g.close()
+	for _, root := range g.roots {
+		err := root.guard(func() error {
+			write, ok := root.Spec.(*plan.Write)
+			if !ok {
+				return fmt.Errorf("internal error: a plan ends in %T", root.Spec)
+			}
+			stage, err := write.Open(ctx)
+			if err == nil {
+				stages = append(stages, stage)
+			}
+			return err
+		})
+		if err != nil {
+			return stages, err
+		}
+	}
+	for i, root := range g.roots {
+		if err := root.guard(func() error { return root.write(ctx, stages[i]) }); err != nil {
+			return stages, err
+		}
+	}
+	return stages, nil
+}
+
+// operator is a plan operator in one run.
+type operator struct {
+	*plan.Op
+	Options
+	inputs  []*operator
+	readers int
+	// space is closed when the run ends, and with it whatever the operator still holds there.
+	space  *spill.Space
+	counts counts
+	shared *sharedRows
+	// estimate is how many rows the operator may give.
+	estimate float64
+	// wanted, unless it is negative, says that only so many of the first rows will be read.
+	wanted int64
+}
+
+// start begins the operator's work. A new operator is a file and a case here.
+func (o *operator) start(ctx context.Context) (stream, error) {
+	switch spec := o.Spec.(type) {
+	case *plan.Scan:
+		return o.scan(ctx, spec)
+	case *plan.Filter:
+		return o.filter(ctx, spec)
+	case *plan.Project:
+		return o.project(ctx, spec)
+	case *plan.Union:
+		return o.union(), nil
+	case *plan.Limit:
+		return o.limit(ctx, spec), nil
+	}
+	return stream{}, fmt.Errorf("internal error: the engine cannot run %T", o.Spec)
+}
+
+type graph struct{ roots, all []*operator }
+
+func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
+	var g graph
+	made := map[*plan.Op]*operator{}
+	plan.Walk(roots, func(op *plan.Op) {
+		o := &operator{Op: op, Options: options, wanted: -1, space: &spill.Space{
+			Budget: options.Budget, Dir: options.SpillDir, Workers: options.Workers, BatchRows: options.BatchRows,
+		}}
+		for _, input := range op.Inputs {
+			o.inputs = append(o.inputs, made[input])
+			made[input].readers++
+		}
+		o.estimate = o.estimateRows()
+		made[op], g.all = o, append(g.all, o)
+	})
+	for _, o := range g.all {
+		if o.readers > 1 {
+			o.shared = newSharedRows(ctx, o)
+		}
+		if limit, ok := o.Spec.(*plan.Limit); ok {
+			o.inputs[0].want(limit.Rows)
+		}
+	}
+	for _, root := range roots {
+		g.roots = append(g.roots, made[root])
+	}
+	options.Stats.watch(g.all)
+	return g
+}
+
+func (g graph) close() {
+	for _, o := range g.all {
+		o.space.Close()
+	}
+}
+
+func (o *operator) want(rows int64) {
+	if o.readers > 1 {
+		return
+	}
+	o.wanted = rows
+	if _, ok := o.Spec.(*plan.Project); ok {
+		o.inputs[0].want(rows)
+	}
+}
+
+// estimateRows guesses from the inputs' estimates. A source of unknown size is taken to be large.
+func (o *operator) estimateRows() float64 {
+	const unknown, kept, grouped = 1e12, 0.5, 0.25
+	var rows float64
+	for _, input := range o.inputs {
+		rows += input.estimate
+	}
+	switch spec := o.Spec.(type) {
+	case *plan.Scan:
+		if rows = float64(spec.Dataset.EstimateRows()); rows < 0 {
+			return unknown
+		}
+	case *plan.Filter:
+		return rows * kept
+	case *plan.Limit:
+		return min(rows, float64(spec.Rows))
+	case *plan.Aggregate:
+		if len(spec.Groups) == 0 {
+			return 1
+		}
+		return rows * grouped
+	case *plan.Join:
+		left, right := o.inputs[0].estimate, o.inputs[1].estimate
+		switch {
+		case spec.Kind == plan.Semi || spec.Kind == plan.Anti:
+			return left * kept
+		case len(spec.Conditions) == 0:
+			return left * right
+		}
+		return max(left, right)
+	}
+	return rows
+}

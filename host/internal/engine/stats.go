@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/weft/weft/host/plan"
+)
+
+// Stats follows one run. The zero value is ready, and any goroutine may read it at any time.
+type Stats struct{ operators atomic.Pointer[[]*operator] }
+
+// OpStats is what one operator has done so far.
+type OpStats struct {
+	Op *plan.Op
+	// RowsOut of a Write is the rows written.
+	RowsIn, RowsOut int64
+	// RowsSkipped is the rows that a scan left out because of its filters.
+	RowsSkipped  int64
+	SpilledBytes int64
+	// Busy is the operator's own time, summed over workers.
+	Busy time.Duration
+}
+
+type counts struct{ in, out, skipped, busy atomic.Int64 }
+
+// Snapshot returns the figures of every operator, inputs first. It is empty until the run starts.
+func (s *Stats) Snapshot() []OpStats {
+	operators := s.operators.Load()
+	if operators == nil {
+		return nil
+	}
+	all := make([]OpStats, len(*operators))
+	for i, o := range *operators {
+		all[i] = OpStats{
+			Op: o.Op, RowsIn: o.counts.in.Load(), RowsOut: o.counts.out.Load(), RowsSkipped: o.counts.skipped.Load(),
+			SpilledBytes: o.space.Written.Load(), Busy: time.Duration(o.counts.busy.Load()),
+		}
+	}
+	return all
+}
+
+func (s *Stats) watch(operators []*operator) {
+	if s != nil {
+		s.operators.Store(&operators)
+	}
+}
