@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"encoding/binary"
 	"unsafe"
 )
 
@@ -74,7 +73,7 @@ func (w *writer) words(at int, values ...int) {
 		return
 	}
 	for i, v := range values {
-		binary.LittleEndian.PutUint32(w.dst[at+4*i:], uint32(v))
+		putWord(w.dst[at+4*i:], uint32(v))
 	}
 }
 

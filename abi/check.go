@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// problem joins strings, ints and types. Guests link this package, and fmt would make them a fifth larger.
+// problem joins strings, integers and errors. Guests link this package, and fmt would make them larger.
 func problem(parts ...any) error {
 	var b strings.Builder
 	for _, part := range parts {

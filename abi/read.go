@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"encoding/binary"
 	"math"
 	"strconv"
 )
@@ -33,8 +32,6 @@ type reader struct {
 	memory      []byte
 	cost, limit int64
 }
-
-func word(b []byte, i int) uint32 { return binary.LittleEndian.Uint32(b[4*i:]) }
 
 func (r *reader) charge(size int64) error {
 	if r.cost += size; r.cost > r.limit {

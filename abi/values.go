@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"unicode/utf8"
@@ -43,7 +42,7 @@ func checkDecimals(c *Column, t Type) error {
 		limitHi, limitLo = limitHi*10+carry, lo
 	}
 	for i := range c.Len {
-		lo, hi := binary.LittleEndian.Uint64(c.Data[16*i:]), binary.LittleEndian.Uint64(c.Data[16*i+8:])
+		lo, hi := long(c.Data, 2*i), long(c.Data, 2*i+1)
 		if int64(hi) < 0 {
 			var borrow uint64
 			lo, borrow = bits.Sub64(0, lo, 0)
@@ -91,7 +90,7 @@ func appendKey(key []byte, c *Column, i int) []byte {
 	lo, hi := i, i+1
 	if c.Kind.hasOffsets() {
 		lo, hi = int(c.Offsets[i]), int(c.Offsets[i+1])
-		key = binary.LittleEndian.AppendUint32(key, uint32(hi-lo))
+		key = appendWord(key, uint32(hi-lo))
 	}
 	switch c.Kind {
 	case Boolean:
@@ -101,7 +100,7 @@ func appendKey(key []byte, c *Column, i int) []byte {
 	case Float32:
 		return appendFloatKey(key, float64(math.Float32frombits(word(c.Data, i))))
 	case Float64:
-		return appendFloatKey(key, math.Float64frombits(binary.LittleEndian.Uint64(c.Data[8*i:])))
+		return appendFloatKey(key, math.Float64frombits(long(c.Data, i)))
 	}
 	for child := range c.Children {
 		for j := lo; j < hi; j++ {
@@ -119,5 +118,5 @@ func appendFloatKey(key []byte, f float64) []byte {
 	} else if f == 0 {
 		f = 0
 	}
-	return binary.LittleEndian.AppendUint64(key, math.Float64bits(f))
+	return appendLong(key, math.Float64bits(f))
 }

@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"strconv"
@@ -61,12 +60,12 @@ func (d *decoder) fail(text string) {
 func (d *decoder) read(b []byte, walk func(*coder)) {
 	c := coder{decoder: d, reading: true}
 	for len(b) > 0 && d.err == nil {
-		if len(b) < 8 || uint64(binary.LittleEndian.Uint32(b[4:])) > uint64(len(b)-8) {
+		if len(b) < 8 || uint64(word(b, 1)) > uint64(len(b)-8) {
 			d.fail("a field runs past the end")
 			return
 		}
-		end := 8 + int(binary.LittleEndian.Uint32(b[4:]))
-		c.tag, c.body, b = binary.LittleEndian.Uint32(b), b[8:end], b[end:]
+		end := 8 + int(word(b, 1))
+		c.tag, c.body, b = word(b, 0), b[8:end], b[end:]
 		if c.tag&mustUnderstand != 0 {
 			d.err = errors.New("the plugin uses a feature (tag " + strconv.Itoa(int(c.tag&^mustUnderstand)) + ") that needs a later weft")
 			return
@@ -76,7 +75,7 @@ func (d *decoder) read(b []byte, walk func(*coder)) {
 }
 
 func (c *coder) header(tag uint32, size int) {
-	c.out = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(c.out, tag), uint32(size))
+	c.out = appendWord(appendWord(c.out, tag), uint32(size))
 }
 
 // fixed codes a number of 4 or 8 bytes, and returns the value that the field should now have.
@@ -85,14 +84,13 @@ func (c *coder) fixed(tag uint32, size int, v uint64) uint64 {
 	switch {
 	case !c.reading:
 		c.header(tag, size)
-		binary.LittleEndian.PutUint64(b[:], v)
-		c.out = append(c.out, b[:size]...)
+		c.out = append(c.out, appendLong(b[:0], v)[:size]...)
 	case c.tag != tag:
 	case len(c.body) != size:
 		c.fail("tag " + strconv.Itoa(int(tag)) + " has " + strconv.Itoa(len(c.body)) + " bytes, not " + strconv.Itoa(size))
 	default:
 		copy(b[:], c.body)
-		return binary.LittleEndian.Uint64(b[:])
+		return long(b[:], 0)
 	}
 	return v
 }
@@ -156,7 +154,7 @@ func (c *coder) message(tag uint32, walk func(*coder)) {
 	c.header(tag, 0)
 	start := len(c.out)
 	walk(c)
-	binary.LittleEndian.PutUint32(c.out[start-4:], uint32(len(c.out)-start))
+	putWord(c.out[start-4:], uint32(len(c.out)-start))
 }
 
 // list codes a repeated field with one, which codes an item.

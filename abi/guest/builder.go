@@ -1,8 +1,10 @@
 package guest
 
 import (
+	"math"
 	"slices"
 	"strconv"
+	"unsafe"
 
 	"github.com/weft/weft/abi"
 )
@@ -81,17 +83,26 @@ func (b *Builder) Float64s(n int) []float64 { return extend[float64](b, abi.Floa
 // Decimals is like Int8s, for a decimal column.
 func (b *Builder) Decimals(n int) []Int128 { return extend[Int128](b, abi.Decimal, n) }
 
+// appendWord appends the low bytes of v as one value. It is inlined, and calls cost much in WebAssembly.
+func (b *Builder) appendWord(v uint64, width int) {
+	start := len(b.data)
+	b.data = append(b.data, 0, 0, 0, 0, 0, 0, 0, 0)
+	*(*uint64)(unsafe.Pointer(&b.data[start])) = v
+	b.data = b.data[:start+width]
+	b.length++
+}
+
 // AppendInt appends to a column of any integer type, a date or a timestamp. It panics if the value does not fit.
 func (b *Builder) AppendInt(v int64) {
 	switch {
 	case b.storage == abi.Int64:
-		b.Int64s(1)[0] = v
+		b.appendWord(uint64(v), 8)
 	case b.storage == abi.Int32 && int64(int32(v)) == v:
-		b.Int32s(1)[0] = int32(v)
+		b.appendWord(uint64(v), 4)
 	case b.storage == abi.Int16 && int64(int16(v)) == v:
-		b.Int16s(1)[0] = int16(v)
+		b.appendWord(uint64(v), 2)
 	case b.storage == abi.Int8 && int64(int8(v)) == v:
-		b.Int8s(1)[0] = int8(v)
+		b.appendWord(uint64(v), 1)
 	default:
 		panic(b.failure("of type " + b.field.Type.String() + " cannot hold the integer " + strconv.FormatInt(v, 10)))
 	}
@@ -100,10 +111,11 @@ func (b *Builder) AppendInt(v int64) {
 // AppendFloat appends to a double column, or rounds the value for a float column.
 func (b *Builder) AppendFloat(v float64) {
 	if b.storage == abi.Float32 {
-		b.Float32s(1)[0] = float32(v)
+		b.appendWord(uint64(math.Float32bits(float32(v))), 4)
 		return
 	}
-	b.Float64s(1)[0] = v
+	b.require(abi.Float64)
+	b.appendWord(math.Float64bits(v), 8)
 }
 
 // AppendBool appends to a boolean column.

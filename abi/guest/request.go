@@ -1,10 +1,6 @@
 package guest
 
-import (
-	"encoding/binary"
-
-	"github.com/weft/weft/abi"
-)
+import "github.com/weft/weft/abi"
 
 const columnSize = 32
 
@@ -27,7 +23,7 @@ type request struct {
 
 // member reads a member of the struct at an address.
 func (r request) member(address, position int) int {
-	return int(binary.LittleEndian.Uint32(r.bytes[address-r.base+4*position:]))
+	return int(cast[uint32](r.buffer(address+4*position, 4), 1)[0])
 }
 
 func (r request) call(position int) int { return r.member(r.base, position) }

@@ -1,9 +1,9 @@
 package main
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/weft/weft/abi/guest"
 )
@@ -26,53 +26,65 @@ func mask(in *guest.Column, out *guest.Builder) {
 	out.CopyNulls(in)
 }
 
-const (
-	// block is how many bytes maskAll reads and writes at once, whatever a value's length.
-	block = 32
-	stars = '*' | '*'<<8 | '*'<<16
-	ones  = 0x0101010101010101
-)
+// block is how many bytes maskUsual reads and writes at once, whatever a value's length.
+const block = 32
 
-// maskAll appends each masked value to dst and its end to ends. In WebAssembly a call or a taken branch
-// costs as much as many bytes do, so usual values are searched and copied in whole words.
+// maskAll appends each masked value to dst and its end to ends.
 func maskAll(ends []int32, dst []byte, offsets []int32, src []byte) ([]int32, []byte) {
-	rows, n := len(offsets)-1, len(dst)
-	ends = slices.Grow(ends, rows)[:len(ends)+rows]
-	added := ends[len(ends)-rows:]
+	rows := len(offsets) - 1
+	ends = slices.Grow(ends, rows)
+	// A value grows by three bytes at most.
 	dst = slices.Grow(dst, len(src)+3*rows+2*block)
-	dst = dst[:cap(dst)]
-	start := 0
-	for i, offset := range offsets[1:] {
-		end := int(offset)
-		at := -1
-		if end >= block && end+block <= len(src) {
-			tail := (*[block]byte)(src[end-block:])
-			found := atSigns(tail[:]) | atSigns(tail[8:])<<8 | atSigns(tail[16:])<<16 | atSigns(tail[24:])<<24
-			if found != 0 {
-				at = end - block + bits.Len64(found) - 1
-			}
+	// Rows first up to last have a block of src on both sides of their end.
+	first, _ := slices.BinarySearch(offsets[1:], block)
+	last, _ := slices.BinarySearch(offsets[1:], int32(len(src)-block+1))
+	for i := 0; i < rows; i++ {
+		if first <= i && i < last {
+			done := maskUsual(ends[len(ends)-1:len(ends)+last-i], unsafe.Pointer(unsafe.SliceData(dst)), offsets[i:last+1], unsafe.Pointer(&src[0]))
+			ends, i = ends[:len(ends)+done], i+done
+			dst = dst[:ends[len(ends)-1]]
 		}
-		if at > start && src[start] < 0x80 {
-			to := (*[4 + block]byte)(dst[n:])
-			binary.LittleEndian.PutUint32(to[:], uint32(src[start])|stars<<8)
-			copyBlock((*[block]byte)(to[4:]), (*[block]byte)(src[at:]))
-			n += 4 + end - at
-		} else {
-			n = len(maskOne(dst[:n], src[start:end]))
+		if i < rows {
+			dst = maskOne(dst, src[offsets[i]:offsets[i+1]])
+			ends = append(ends, int32(len(dst)))
 		}
-		added[i], start = int32(n), end
 	}
-	return ends, dst[:n]
+	return ends, dst
 }
 
-// atSigns sets bit i if b[i] is an @, for the first eight bytes.
-func atSigns(b []byte) uint64 {
-	x := binary.LittleEndian.Uint64(b) ^ '@'*ones
+// maskUsual masks values for as long as they start with an ASCII character and have an @ in their last
+// block, and returns how many it did. It fills ends after the first. In WebAssembly each call and each
+// taken branch of Go costs as much as dozens of bytes do, so it has none but the loop's, and works on
+// whole words without bounds checks: maskAll makes sure of the room.
+func maskUsual(ends []int32, dst unsafe.Pointer, offsets []int32, src unsafe.Pointer) int {
+	const stars = '*'<<8 | '*'<<16 | '*'<<24
+	in, out := unsafe.Pointer(&offsets[0]), unsafe.Pointer(&ends[0])
+	i, n := 0, int(ends[0])
+	for size := 4 * (len(offsets) - 1); i < size; i += 4 {
+		start, end := int(*(*int32)(unsafe.Add(in, i))), int(*(*int32)(unsafe.Add(in, i+4)))
+		tail := (*[4]uint64)(unsafe.Add(src, end-block))
+		found := atSigns(tail[0]) | atSigns(tail[1])<<8 | atSigns(tail[2])<<16 | atSigns(tail[3])<<24
+		at, initial := end-block-1+bits.Len64(found), *(*byte)(unsafe.Add(src, start))
+		// Each term is negative when the value is unusual.
+		if (int(found)-1)|(at-start-1)|int(int8(initial)) < 0 {
+			break
+		}
+		*(*uint32)(unsafe.Add(dst, n)) = uint32(initial) | stars
+		to, domain := (*[4]uint64)(unsafe.Add(dst, n+4)), (*[4]uint64)(unsafe.Add(src, at))
+		to[0], to[1], to[2], to[3] = domain[0], domain[1], domain[2], domain[3]
+		n += 4 + end - at
+		*(*int32)(unsafe.Add(out, i+4)) = int32(n)
+	}
+	return i / 4
+}
+
+// atSigns sets bit i if byte i of a word is an @.
+func atSigns(word uint64) uint64 {
+	const ones = 0x0101010101010101
+	x := word ^ '@'*ones
 	zeros := ^(x&(0x7f*ones) + 0x7f*ones | x) & (0x80 * ones)
 	return zeros * 0x0002040810204081 >> 56
 }
-
-func copyBlock(dst, src *[block]byte) { *dst = *src }
 
 // maskOne appends one masked value. The domain starts at the last @, since a quoted name may hold one too.
 func maskOne(dst, value []byte) []byte {
