@@ -4,10 +4,13 @@ package funcs
 import (
 	"slices"
 
+	"github.com/weft/weft/builtin/internal/funcs/aggregates"
 	"github.com/weft/weft/host/expr"
 )
 
 // All returns every function and operator.
 func All() []expr.Function {
-	return slices.Concat[[]expr.Function]()
+	return slices.Concat(
+		aggregates.Functions(),
+	)
 }

@@ -1,0 +1,97 @@
+package aggregates_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/weft/weft/builtin/internal/funcs"
+	"github.com/weft/weft/builtin/internal/funcs/aggregates"
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/vec"
+	"github.com/weft/weft/host/vec/vectest"
+)
+
+const groups = 5
+
+// aggregated shares the rows between accumulators in runs of at most step, from the last run, then merges them.
+func aggregated(t *testing.T, call *expr.Expr, batch vec.Batch, owners []int32, step, workers int) (*vec.Column, error) {
+	var args vec.Batch
+	for _, arg := range call.Args {
+		column, err := expr.Eval(t.Context(), arg, batch)
+		if err != nil {
+			return nil, err
+		}
+		args.Columns = append(args.Columns, column)
+	}
+	if call.Aggregator.Ordered {
+		places := make([]int64, batch.Rows)
+		for i := range places {
+			places[i] = int64(i)
+		}
+		args.Columns = append(args.Columns, vec.New(vec.Int64.Type(), places, nil))
+	}
+	parts := make([]expr.Accumulator, workers)
+	for i := range parts {
+		parts[i] = call.Aggregator.New()
+		parts[i].Grow(groups)
+	}
+	for to := batch.Rows; to > 0; to -= step {
+		from := max(to-step, 0)
+		if err := parts[to%workers].Update(owners[from:to], args.Slice(from, to).Columns); err != nil {
+			return nil, err
+		}
+	}
+	for _, part := range parts[1:] {
+		if err := parts[0].Merge([]int32{0, 1, 2, 3, 4}, part.State(0, groups)); err != nil {
+			return nil, err
+		}
+	}
+	return parts[0].Result(0, groups)
+}
+
+func near(a, b *vec.Column, row int) bool {
+	x, isFloat := a.Value(row).(float64)
+	y, _ := b.Value(row).(float64)
+	return vec.Comparator(a, b)(row, row) == 0 || (isFloat && math.Abs(x-y) <= 1e-9*math.Abs(x))
+}
+
+func TestResultsDoNotDependOnHowRowsAreShared(t *testing.T) {
+	env := expr.NewEnv(t.Context(), expr.Settings{ANSI: true, Zone: time.UTC}, funcs.All())
+	for _, f := range aggregates.Functions() {
+		compared := 0
+		for seed := range uint64(200) {
+			r := rand.New(rand.NewPCG(seed, 3))
+			schema := vectest.Schema(r, f.MinArgs, 1)
+			args := expr.Refs(schema)
+			if f.Name == "percentile" {
+				args[1] = expr.Lit(vec.Float64.Type(), r.Float64())
+			}
+			call, err := env.Call(diag.Span{}, f.Name, args...)
+			if err != nil {
+				continue
+			}
+			batch := vectest.Batch(r, schema, r.IntN(400))
+			owners := make([]int32, batch.Rows)
+			for i := range owners {
+				owners[i] = r.Int32N(groups - 1)
+			}
+			want, wantErr := aggregated(t, call, batch, owners, batch.Rows, 1)
+			got, err := aggregated(t, call, batch, owners, 1+r.IntN(4), 1+r.IntN(3))
+			if (err == nil) != (wantErr == nil) {
+				t.Fatalf("seed %d: %s of %v: errors %v and %v", seed, call, schema, err, wantErr)
+			}
+			for group := 0; err == nil && group < groups; group++ {
+				compared++
+				if !near(got, want, group) {
+					t.Fatalf("seed %d: %s of %v: got %s, want %s", seed, call, schema, got.Text(group), want.Text(group))
+				}
+			}
+		}
+		if compared == 0 {
+			t.Errorf("%s was never compared", f.Name)
+		}
+	}
+}
