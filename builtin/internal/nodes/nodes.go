@@ -5,5 +5,10 @@ import "github.com/weft/weft/host/plan"
 
 // All returns every node type, in the order of the reference.
 func All() []plan.Node {
-	return []plan.Node{}
+	return []plan.Node{
+		filter(),
+		derive(),
+		aggregate(),
+		join(),
+	}
 }
