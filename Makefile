@@ -1,0 +1,38 @@
+GO ?= go
+PYTHON ?= python3
+# Flags for the benchmarks, such as BENCH="--rows 1000000 pipelines".
+BENCH ?=
+
+export CGO_ENABLED = 0
+
+.PHONY: build demo test test-integration lint bench clean
+
+build:
+	$(GO) build -o bin/weft ./cmd/weft
+
+# The example runs in a copy, so that the checkout stays clean.
+demo: build
+	rm -rf bin/demo
+	cp -R examples/customers bin/demo
+	bin/weft plugin build plugins/pii
+	cd bin/demo && ../weft plugin add ../../plugins/pii --domain default && ../weft run pipeline.toml
+	cat bin/demo/out/spending.csv
+
+test:
+	$(GO) test ./...
+
+# Only the tests that need other programs: their names start with TestIntegration.
+test-integration:
+	$(GO) test -tags integration -timeout 25m -run '^TestIntegration' ./...
+
+lint:
+	golangci-lint run
+	ruff check --config .ruff.toml .
+	ruff format --check --config .ruff.toml .
+	mypy --config-file .mypy.ini
+
+bench: build
+	$(PYTHON) cmd/bench/bench.py $(BENCH)
+
+clean:
+	rm -rf bin dist .bench
