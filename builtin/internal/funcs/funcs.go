@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"github.com/weft/weft/builtin/internal/funcs/aggregates"
+	"github.com/weft/weft/builtin/internal/funcs/casts"
 	"github.com/weft/weft/host/expr"
 )
 
 // All returns every function and operator.
 func All() []expr.Function {
 	return slices.Concat(
+		casts.Functions(),
 		aggregates.Functions(),
 	)
 }

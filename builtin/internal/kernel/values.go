@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft/weft/host/vec"
@@ -162,4 +163,17 @@ func Range(t vec.Type) (least, greatest int64) {
 	}
 	least = -1 << (bits - 1)
 	return least, ^least
+}
+
+// Saturate converts as Java does: toward zero, stopping at the ends of the range, with 0 for NaN.
+func Saturate(v float64) int64 {
+	switch {
+	case v >= math.MaxInt64:
+		return math.MaxInt64
+	case v <= math.MinInt64:
+		return math.MinInt64
+	case math.IsNaN(v):
+		return 0
+	}
+	return int64(v)
 }
