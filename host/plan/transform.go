@@ -5,9 +5,24 @@ import (
 	"slices"
 
 	"github.com/weft/weft/abi"
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/vec"
 )
+
+// TransformBatchBytes bounds each batch that a class is given, unless it is a single row or a whole group.
+const TransformBatchBytes = 4 << 20
+
+// Custom is a node's request to run a class of an extension.
+type Custom struct {
+	Extension, Class, Properties Value
+	// Inputs has the primary input first. InputNames are the nodes that they come from.
+	Inputs     []*Op
+	InputNames []string
+	// Output, if set, is the schema that the user expects.
+	Output     vec.Schema
+	OutputSpan diag.Span
+}
 
 // Transform runs a class of an extension over one or more inputs, of which the first is the primary one.
 // docs/abi.md defines the shapes and states, which every runtime shares.

@@ -1,0 +1,181 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/host/diag"
+)
+
+const (
+	registrationSuffix = ".toml"
+	maxModuleSize      = 256 * mebibyte
+)
+
+// Registry is the extensions of a workspace.
+type Registry struct {
+	// Dir is user_extensions_base_path. It need not exist.
+	Dir      string
+	Runtimes []Runtime
+}
+
+func (r *Registry) path(name string) string { return filepath.Join(r.Dir, name+registrationSuffix) }
+
+// Names lists the extensions, in order.
+func (r *Registry) Names() ([]string, error) {
+	entries, err := os.ReadDir(r.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("list the extensions: %w", err)
+	}
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), registrationSuffix); ok && !entry.IsDir() && checkName(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// Get reads a registration. The name may be in any letter case. The error for an unknown one wraps fs.ErrNotExist.
+func (r *Registry) Get(name string) (*Registration, error) {
+	names, err := r.Names()
+	if err != nil {
+		return nil, err
+	}
+	i := indexFold(names, name)
+	if i < 0 {
+		hint := diag.Suggest(name, names)
+		if hint == "" {
+			hint = "register it with: weft plugin add PATH"
+		}
+		return nil, &diag.Diagnostic{Message: fmt.Sprintf("unknown extension %q", name), Hint: hint, Cause: fs.ErrNotExist}
+	}
+	text, err := os.ReadFile(r.path(names[i]))
+	if err != nil {
+		return nil, err
+	}
+	registration, err := parseRegistration(names[i], text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.path(names[i]), err)
+	}
+	return registration, nil
+}
+
+func indexFold(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// Grant lets the domains use an extension.
+func (r *Registry) Grant(name string, domains []string) (*Registration, error) {
+	return r.update(name, func(registration *Registration) error {
+		registration.grant(domains)
+		return nil
+	})
+}
+
+func (r *Registration) grant(domains []string) {
+	r.Domains = append(r.Domains, domains...)
+	slices.Sort(r.Domains)
+	r.Domains = slices.Compact(r.Domains)
+}
+
+// Revoke takes grants back. A domain that has none is an error, so that a slip of the hand does not pass for success.
+func (r *Registry) Revoke(name string, domains []string) (*Registration, error) {
+	return r.update(name, func(registration *Registration) error {
+		for _, domain := range domains {
+			if !slices.Contains(registration.Domains, domain) {
+				return diag.Errorf(diag.Span{}, "extension %q is not granted to the domain %q", registration.Name, domain).
+					WithHint(diag.Suggest(domain, registration.Domains))
+			}
+		}
+		registration.Domains = slices.DeleteFunc(registration.Domains, func(d string) bool { return slices.Contains(domains, d) })
+		return nil
+	})
+}
+
+func (r *Registry) update(name string, change func(*Registration) error) (*Registration, error) {
+	defer lockDir(r.Dir)()
+	registration, err := r.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := change(registration); err != nil {
+		return nil, err
+	}
+	return registration, r.save(registration)
+}
+
+func (r *Registry) save(registration *Registration) error {
+	text, err := registration.encode()
+	if err != nil {
+		return err
+	}
+	return ReplaceFile(r.path(registration.Name), text, 0o644)
+}
+
+// Code reads an extension's module, and refuses one that has changed since it was added.
+func (r *Registry) Code(registration *Registration) ([]byte, error) {
+	path := filepath.Join(r.Dir, filepath.FromSlash(registration.Module))
+	hint := "if the change is wanted, run: weft plugin add " + quoteArgument(path) + " --name " + registration.Name
+	code, err := readModule(path)
+	if err != nil {
+		return nil, diag.Errorf(diag.Span{}, "the module of extension %q cannot be read: %v", registration.Name, err).
+			WithHint("add it again with: weft plugin add PATH --name " + registration.Name)
+	}
+	if hash := hashOf(code); hash != registration.SHA256 {
+		return nil, diag.Errorf(diag.Span{}, "the module of extension %q has changed since it was added: its hash is %.12s, not %.12s",
+			registration.Name, hash, registration.SHA256).WithHint(hint)
+	}
+	return code, nil
+}
+
+func readModule(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file", path)
+	case info.Size() > int64(maxModuleSize):
+		return nil, fmt.Errorf("%s is larger than %s, the limit for a module", path, maxModuleSize)
+	}
+	return os.ReadFile(path)
+}
+
+func (r *Registry) load(ctx context.Context, registration *Registration, code []byte) (Module, error) {
+	for _, runtime := range r.Runtimes {
+		if runtime.Name() == registration.Runtime {
+			return runtime.Load(ctx, registration, code)
+		}
+	}
+	return nil, fmt.Errorf("this weft has no runtime %q", registration.Runtime)
+}
+
+// ReplaceFile writes a file so that readers see all of the old one or all of the new.
+func ReplaceFile(path string, content []byte, mode fs.FileMode) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// quoteArgument makes a word safe to paste into a shell.
+func quoteArgument(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
