@@ -1,0 +1,130 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/plan"
+)
+
+// sparkPrefix marks keys that are kept, unchecked, for Spark.
+const sparkPrefix = "spark."
+
+// setting declares a key of [config].
+type setting struct {
+	plan.Option
+	alias string
+	// check, if set, judges a value that has the right shape.
+	check func(plan.Value) error
+}
+
+func settings() []setting {
+	return []setting{
+		{
+			Option: plan.Option{Name: "time_zone", Default: "UTC", Summary: "The zone in which timestamps are read and shown."},
+			check:  func(v plan.Value) error { _, err := ParseZone(v.String()); return err },
+		},
+		{Option: plan.Option{Name: "ansi", Kind: plan.Flag, Default: true, Summary: "Fail on bad casts and overflow."}},
+		{
+			Option: plan.Option{Name: "dt_socket_port_range", Default: "25400 : 25500", Summary: "Ports for extensions."},
+			alias:  "dt_scoket_port_range",
+			check:  func(v plan.Value) error { _, _, err := ParsePortRange(v.String()); return err },
+		},
+		{
+			Option: plan.Option{Name: "dt_socket_max_tries", Kind: plan.Integer, Default: int64(10), Summary: "Ports to try."},
+			check:  positive,
+		},
+	}
+}
+
+func positive(v plan.Value) error {
+	if v.Int() < 1 {
+		return errors.New("it must be at least 1")
+	}
+	return nil
+}
+
+// ParsePortRange reads "25400 : 25500".
+func ParsePortRange(text string) (first, last int, err error) {
+	from, to, _ := strings.Cut(text, ":")
+	first, firstErr := strconv.Atoi(strings.TrimSpace(from))
+	last, lastErr := strconv.Atoi(strings.TrimSpace(to))
+	if firstErr != nil || lastErr != nil || first < 1 || last < first || last > 65535 {
+		return 0, 0, fmt.Errorf(`%q is not a range of ports such as "25400 : 25500"`, text)
+	}
+	return first, last, nil
+}
+
+// Settings are the keys of [config] in force for a pipeline, defaults included.
+type Settings map[string]plan.Value
+
+func defaultSettings() Settings {
+	s := Settings{}
+	for _, declared := range settings() {
+		if declared.Default != nil {
+			s[declared.Name] = defaultOf(declared.Option, diag.Span{})
+		}
+	}
+	return s
+}
+
+// apply checks the members of a [config] table, and lets them override what is there.
+func (s Settings) apply(members plan.Members) (problems diag.List) {
+	all, seen := settings(), map[string]bool{}
+	for _, member := range members {
+		i := slices.IndexFunc(all, func(d setting) bool { return member.Key == d.Name || (d.alias != "" && member.Key == d.alias) })
+		var err error
+		switch {
+		case len(problems) >= MaxErrors:
+			return problems
+		case i >= 0:
+			member, err = all[i].accept(member)
+		case !strings.HasPrefix(member.Key, sparkPrefix):
+			err = unknownSetting(member, all)
+		}
+		if err == nil && seen[member.Key] {
+			err = diag.Errorf(member.KeySpan, "%s is set twice", member.Key)
+		}
+		if problems.Add(err); err == nil {
+			s[member.Key], seen[member.Key] = member, true
+		}
+	}
+	return problems
+}
+
+func (d setting) accept(v plan.Value) (plan.Value, error) {
+	var c checker
+	v.Key = d.Name
+	v, ok := c.option(v, d.Option)
+	if ok && d.check != nil {
+		if err := d.check(v); err != nil {
+			return v, v.Errorf("%s: %w", d.Name, err)
+		}
+	}
+	return v, c.problems.Err()
+}
+
+func unknownSetting(member plan.Value, all []setting) error {
+	names := make([]string, len(all))
+	for i, declared := range all {
+		names[i] = declared.Name
+	}
+	return unknownKey(member, names)
+}
+
+// flatten gives a.b = 1 the same meaning as "a.b" = 1.
+func flatten(prefix string, table plan.Value) (flat plan.Members) {
+	for _, member := range table.Items() {
+		member.Key = prefix + member.Key
+		if members, ok := member.Data.(plan.Members); ok && len(members) > 0 {
+			flat = append(flat, flatten(member.Key+".", member)...)
+		} else {
+			flat = append(flat, member)
+		}
+	}
+	return flat
+}
