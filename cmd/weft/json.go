@@ -1,0 +1,103 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/host"
+	"github.com/weft/weft/host/diag"
+)
+
+// resultVersion changes only if a field of the JSON result is removed, or changes its meaning.
+const resultVersion = 1
+
+// result gathers what a command did, for scripts.
+type result struct {
+	wanted   bool
+	reports  []*host.Report
+	warnings diag.List
+}
+
+type resultJSON struct {
+	Version     int              `json:"version"`
+	Status      string           `json:"status"`
+	Runs        []runJSON        `json:"runs"`
+	Diagnostics []diagnosticJSON `json:"diagnostics"`
+}
+
+type runJSON struct {
+	Pipeline string      `json:"pipeline"`
+	Domain   string      `json:"domain"`
+	File     string      `json:"file"`
+	RunID    string      `json:"run_id"`
+	Status   host.Status `json:"status"`
+	RunTime  time.Time   `json:"run_time"`
+	Started  time.Time   `json:"started"`
+	Seconds  float64     `json:"seconds"`
+	Nodes    []nodeJSON  `json:"nodes"`
+}
+
+type nodeJSON struct {
+	Name         string  `json:"name"`
+	Type         string  `json:"type"`
+	Target       string  `json:"target,omitempty"`
+	RowsIn       int64   `json:"rows_in"`
+	RowsOut      int64   `json:"rows_out"`
+	RowsSkipped  int64   `json:"rows_skipped"`
+	SpilledBytes int64   `json:"spilled_bytes"`
+	Seconds      float64 `json:"seconds"`
+}
+
+type diagnosticJSON struct {
+	Severity string `json:"severity"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Column   int    `json:"column,omitempty"`
+	Node     string `json:"node,omitempty"`
+	Message  string `json:"message"`
+	Hint     string `json:"hint,omitempty"`
+}
+
+func (r *result) write(w io.Writer, status string, problems diag.List) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(resultJSON{
+		Version: resultVersion, Status: status,
+		Runs: each(r.reports, runToJSON), Diagnostics: each(slices.Concat(r.warnings, problems), diagnosticToJSON),
+	})
+}
+
+// each converts a list. The result is never nil, so that JSON has [] and not null.
+func each[A, B any](items []A, convert func(A) B) []B {
+	out := make([]B, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+func runToJSON(r *host.Report) runJSON {
+	return runJSON{
+		Pipeline: r.Pipeline.Name, Domain: r.Pipeline.Domain, File: r.Pipeline.File, RunID: r.RunID, Status: r.Status,
+		RunTime: r.RunTime, Started: r.Started.UTC(), Seconds: r.Elapsed.Seconds(), Nodes: each(r.Nodes, nodeToJSON),
+	}
+}
+
+func nodeToJSON(n host.NodeReport) nodeJSON {
+	return nodeJSON{
+		Name: n.Name, Type: n.Type, Target: n.Target, RowsIn: n.RowsIn, RowsOut: n.RowsOut, RowsSkipped: n.RowsSkipped,
+		SpilledBytes: n.SpilledBytes, Seconds: n.Busy.Seconds(),
+	}
+}
+
+func diagnosticToJSON(d *diag.Diagnostic) diagnosticJSON {
+	out := diagnosticJSON{Severity: d.Severity.String(), Node: d.Node, Message: d.Message, Hint: d.Hint}
+	if d.Span.Known() {
+		out.File = d.Span.Source.Name
+		out.Line, out.Column = d.Span.Position()
+	}
+	return out
+}

@@ -1,0 +1,173 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+// Run is what a plan is made for.
+type Run struct {
+	ID string
+	// Env's context ends when the plan is no longer in use.
+	Env     *expr.Env
+	Workers int
+	Budget  *vec.Budget
+	// Warn is safe for concurrent use.
+	Warn func(*diag.Diagnostic)
+}
+
+// lowering is the state that the nodes of one plan share.
+type lowering struct {
+	graph *Graph
+	run   Run
+	// built holds each node that was visited: its output, or nil if that is unknown.
+	built    map[*node]*plan.Op
+	problems diag.List
+}
+
+// Targets lowers every node, and returns the targets' operators.
+func (g *Graph) Targets(run Run) ([]*plan.Op, error) {
+	l, err := g.lower(run, g.nodes)
+	if err != nil {
+		return nil, err
+	}
+	return l.outputs((*node).isTarget), nil
+}
+
+// Ends lowers every node, and returns the operators of those that no other reads.
+func (g *Graph) Ends(run Run) ([]*plan.Op, error) {
+	l, err := g.lower(run, g.nodes)
+	if err != nil {
+		return nil, err
+	}
+	read := map[*node]bool{}
+	for _, n := range g.nodes {
+		for _, input := range n.inputs {
+			read[input.node] = true
+		}
+	}
+	return l.outputs(func(n *node) bool { return !read[n] }), nil
+}
+
+// Rows lowers only what one node needs, and returns the rows that it gives or, if it is a target, takes. The name ""
+// stands for the last node in the file.
+func (g *Graph) Rows(run Run, name string) (*plan.Op, error) {
+	if name == "" && len(g.names) > 0 {
+		name = g.names[len(g.names)-1]
+	}
+	n := g.byName[name]
+	if n == nil {
+		if err := g.File.Problems.Err(); err != nil {
+			return nil, err
+		}
+		return nil, diag.Errorf(diag.Span{}, "the pipeline %q has no node %q", g.File.Name, name).WithHint(diag.Suggest(name, g.names))
+	}
+	l, err := g.lower(run, []*node{n})
+	if err != nil {
+		return nil, err
+	}
+	if n.isTarget() {
+		return l.built[n].Inputs[0], nil
+	}
+	return l.built[n], nil
+}
+
+// lower builds the nodes and what they read, and returns every error that does not follow from another.
+func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
+	l := &lowering{graph: g, run: run, built: map[*node]*plan.Op{}, problems: slices.Clone(g.File.Problems)}
+	for _, n := range nodes {
+		l.visit(n)
+	}
+	if ctx := run.Env.Ctx; ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	var failures diag.List
+	for _, d := range config.Distinct(l.problems) {
+		if d.Severity == diag.Warning {
+			run.Warn(d)
+		} else {
+			failures = append(failures, d)
+		}
+	}
+	failures.Sort()
+	return l, failures.Err()
+}
+
+func (l *lowering) outputs(wanted func(*node) bool) (ops []*plan.Op) {
+	for _, n := range l.graph.nodes {
+		if wanted(n) {
+			ops = append(ops, l.built[n])
+		}
+	}
+	return ops
+}
+
+func (l *lowering) visit(n *node) {
+	if _, seen := l.built[n]; seen || l.run.Env.Ctx.Err() != nil || len(l.problems) > config.MaxErrors {
+		return
+	}
+	l.built[n] = nil
+	l.problems = append(l.problems, n.problems...)
+	ready := n.buildable()
+	for _, input := range n.inputs {
+		l.visit(input.node)
+		ready = ready && l.built[input.node] != nil
+	}
+	if !ready {
+		return
+	}
+	op, err := l.build(n, n.kind, n.options)
+	l.problems = append(l.problems, n.own(err)...)
+	// A stray key may have been meant to change the columns, so those who read them are not judged.
+	if op != nil && len(n.problems) == 0 {
+		stamp(op, n)
+		l.built[n] = op
+	}
+}
+
+// build lowers a node, or its inline source. Beside an error it returns an operator if the columns are known.
+func (l *lowering) build(n *node, kind *plan.Node, options plan.Value) (op *plan.Op, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			op, err = nil, fmt.Errorf("internal error in the node type %s: %v", kind.Type, cause)
+		}
+	}()
+	b := &builder{lowering: l, node: n, options: options}
+	op, err = kind.Build(b)
+	if diag.At(n.span, err).Err() != nil {
+		return nil, err
+	}
+	if op == nil {
+		return nil, fmt.Errorf("internal error: the node type %s gave no operator", kind.Type)
+	}
+	if _, writes := op.Spec.(*plan.Write); writes != kind.Target {
+		return nil, fmt.Errorf("internal error: the node type %s must write if, and only if, it is a target", kind.Type)
+	}
+	if kind.Target {
+		return op, err
+	}
+	op, commonErr := b.applyCommon(op)
+	return op, errors.Join(err, commonErr)
+}
+
+// stamp marks the operators that are new with the node that made them.
+func stamp(op *plan.Op, n *node) {
+	if op.Node != "" {
+		return
+	}
+	op.Node = n.name
+	if !op.Span.Known() {
+		op.Span = n.span
+	}
+	for _, input := range op.Inputs {
+		stamp(input, n)
+	}
+}

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/store"
+)
+
+// pathKey is the key under which sources and targets name their files.
+const pathKey = "path"
+
+// Access is a place that a node reads or writes.
+type Access struct {
+	Node string
+	Path diag.Text
+	// Location is the same for all spellings of one place.
+	Location string
+}
+
+// Includes reports whether reading a, which may be a folder or a pattern, reads what was written at another.
+func (a Access) Includes(written Access) bool {
+	for location := written.Location; ; {
+		if matched, _ := path.Match(a.Location, location); matched || a.Location == location {
+			return true
+		}
+		slash := strings.LastIndexByte(location, '/')
+		if slash <= 0 {
+			return false
+		}
+		location = location[:slash]
+	}
+}
+
+// Accesses returns the places that the pipeline's sources read and its targets write.
+func (g *Graph) Accesses() (reads, writes []Access) {
+	add := func(list *[]Access, n *node, options plan.Value) {
+		text := options.Get(pathKey).Text()
+		if location, err := g.locate(text.Value); err == nil {
+			*list = append(*list, Access{n.name, text, withoutLinks(location)})
+		}
+	}
+	for _, n := range g.nodes {
+		if n.isTarget() {
+			add(&writes, n, n.options)
+		} else {
+			add(&reads, n, n.options)
+		}
+		for _, options := range n.inline {
+			add(&reads, n, options)
+		}
+	}
+	return reads, writes
+}
+
+// locate returns the location of a path or URL as the user wrote it.
+func (g *Graph) locate(written string) (string, error) {
+	switch scheme := store.Scheme(written); {
+	case strings.TrimSpace(written) == "":
+		return "", errors.New("the path is empty")
+	case strings.ContainsRune(written, 0):
+		return "", errors.New("the path holds a NUL character")
+	case scheme == "file":
+		written = written[len("file://"):]
+	case scheme != "":
+		return scheme + written[len(scheme):], nil
+	}
+	return filepath.ToSlash(g.File.Workspace.Path(written)), nil
+}
+
+// withoutLinks resolves the symbolic links in as much of a local path as exists.
+func withoutLinks(location string) string {
+	if store.Scheme(location) != "" {
+		return location
+	}
+	if resolved, err := filepath.EvalSymlinks(location); err == nil {
+		return filepath.ToSlash(resolved)
+	}
+	parent := filepath.Dir(location)
+	if len(parent) >= len(location) {
+		return filepath.ToSlash(location)
+	}
+	return path.Join(withoutLinks(parent), filepath.Base(location))
+}
+
+// checkTargets refuses writes that would destroy another target's output, or the workspace's own files.
+func (g *Graph) checkTargets() {
+	_, writes := g.Accesses()
+	own, writers := withoutLinks(g.File.Path), map[string]string{}
+	for _, w := range writes {
+		n, isToml := g.byName[w.Node], store.Scheme(w.Location) == "" && strings.EqualFold(path.Ext(w.Location), ".toml")
+		switch other, taken := writers[w.Location]; {
+		case taken:
+			g.report(n, diag.Errorf(w.Path.Span, "%s is also written by the node %q", w.Path.Value, other).
+				WithHint("give each target its own path"))
+		case w.Location == own || (isToml && config.IsPipeline(w.Location)):
+			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a pipeline file", w.Path.Value))
+		case isToml && path.Base(w.Location) == config.WorkspaceFile:
+			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a workspace's settings", w.Path.Value))
+		default:
+			writers[w.Location] = w.Node
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/internal/explain"
+	"github.com/weft/weft/host/internal/pipeline"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+// Pipeline is a loaded pipeline file. Each call opens its sources afresh, and calls may run side by side.
+type Pipeline struct {
+	workspace *Workspace
+	file      string
+	graph     *pipeline.Graph
+	options   Options
+}
+
+// Info describes a pipeline.
+type Info struct {
+	// File is the path that the pipeline was loaded by.
+	File, Name, Domain, Comment string
+	Tags                        []string
+	// Nodes are the nodes' names, in the order of the file.
+	Nodes []string
+}
+
+// Info describes the pipeline.
+func (p *Pipeline) Info() Info {
+	file, hide := p.graph.File, p.workspace.config.Secrets.Text
+	info := Info{File: p.file, Name: hide(file.Name), Domain: hide(file.Domain), Comment: hide(file.Comment)}
+	for _, tag := range file.Tags {
+		info.Tags = append(info.Tags, hide(tag))
+	}
+	info.Nodes = slices.Clone(p.graph.Names())
+	return info
+}
+
+func (p *Pipeline) hasSameFile(other *Pipeline) bool {
+	return p.graph.File.Path == other.graph.File.Path
+}
+
+// Check reports every error that can be found from the schemas of the pipeline's sources.
+func (p *Pipeline) Check(ctx context.Context) error {
+	s := p.begin(ctx)
+	defer s.end()
+	_, err := s.lower(p.graph.Targets)
+	return err
+}
+
+// Schema returns the columns that a node gives, or a target takes. The node "" is the last in the file.
+func (p *Pipeline) Schema(ctx context.Context, node string) (vec.Schema, error) {
+	s := p.begin(ctx)
+	defer s.end()
+	rows, err := s.rows(node)
+	if err != nil {
+		return nil, err
+	}
+	schema := slices.Clone(rows.Schema)
+	for i := range schema {
+		schema[i].Name = s.secrets.Text(schema[i].Name)
+	}
+	return schema, nil
+}
+
+// PlanFormat is a way to show a plan.
+type PlanFormat string
+
+// The ways to show a plan.
+const (
+	PlanText    PlanFormat = "text"
+	PlanMermaid PlanFormat = "mermaid"
+)
+
+// Explain returns the optimised plan of the pipeline's targets or, if it has none, of the nodes that no other reads.
+func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
+	show := map[PlanFormat]func([]*plan.Op) string{PlanText: explain.Text, PlanMermaid: explain.Mermaid}[as]
+	if show == nil {
+		return "", invalid(fmt.Errorf("a plan cannot be shown as %q", as))
+	}
+	s := p.begin(ctx)
+	defer s.end()
+	roots, err := s.lower(p.graph.Ends)
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(roots, isWrite) {
+		roots = slices.DeleteFunc(roots, func(op *plan.Op) bool { return !isWrite(op) })
+	}
+	return s.secrets.Text(show(s.optimize(roots))), nil
+}
+
+func isWrite(op *plan.Op) bool {
+	_, ok := op.Spec.(*plan.Write)
+	return ok
+}
+
+// Preview asks for a node's rows.
+type Preview struct {
+	// Node is the last in the file by default. For a target, the rows are those that it would be given.
+	Node string
+	// Limit is the most rows wanted, or 0 for all.
+	Limit int64
+	// Open returns the writer that takes the rows. It is called once the pipeline is known to be valid.
+	Open func(schema vec.Schema, settings expr.Settings) (format.Writer, error)
+}
+
+// Preview computes a node's rows, and returns how many it gave. It opens only what the node needs, and writes no target.
+func (p *Pipeline) Preview(ctx context.Context, preview Preview) (int64, error) {
+	s := p.begin(ctx)
+	defer s.end()
+	rows, err := s.rows(preview.Node)
+	if err != nil {
+		return 0, err
+	}
+	if preview.Limit > 0 {
+		rows = inPlaceOf(rows, plan.NewLimit(rows, preview.Limit))
+	}
+	root := inPlaceOf(rows, plan.NewWrite(rows, "preview", func(context.Context) (plan.Stage, error) {
+		writer, err := preview.Open(rows.Schema, s.run.Env.Settings)
+		return unstaged{writer}, err
+	}))
+	if err := s.execute([]*plan.Op{root}); err != nil {
+		return 0, err
+	}
+	operators := s.stats.Snapshot()
+	return operators[len(operators)-1].RowsOut, nil
+}
+
+// inPlaceOf counts an operator that the host adds as part of the node under it.
+func inPlaceOf(under, op *plan.Op) *plan.Op {
+	op.Node, op.Span = under.Node, under.Span
+	return op
+}
+
+// unstaged is a writer whose rows are seen as they come.
+type unstaged struct{ format.Writer }
+
+func (unstaged) Commit(context.Context) error { return nil }
+func (unstaged) Abort()                       {}

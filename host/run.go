@@ -1,0 +1,154 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/pipeline"
+	"github.com/weft/weft/host/plan"
+)
+
+// Run builds the pipeline's targets. None is changed unless all were computed. The report is nil only if the run did
+// not start.
+func (p *Pipeline) Run(ctx context.Context) (*Report, error) {
+	reports, err := RunAll(ctx, []*Pipeline{p})
+	if len(reports) == 0 {
+		return nil, err
+	}
+	return reports[0], err
+}
+
+// RunAll runs pipelines one by one, each after those whose output it reads, and stops at the first that fails. All are
+// checked before the first starts, except against the columns of files that are yet to be written.
+func RunAll(ctx context.Context, pipelines []*Pipeline) (reports []*Report, err error) {
+	jobs, err := schedule(pipelines)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	var events sync.Mutex
+	for _, j := range jobs {
+		j.session = j.pipeline.begin(ctx)
+		j.session.events = &events
+		defer j.session.end()
+	}
+	if err := prepareAll(jobs); err != nil {
+		return nil, err
+	}
+	for _, j := range jobs {
+		report, err := j.run()
+		if reports = append(reports, report); err != nil {
+			return reports, err
+		}
+	}
+	return reports, nil
+}
+
+// job is one pipeline in a run of several.
+type job struct {
+	pipeline      *Pipeline
+	reads, writes []pipeline.Access
+	// after holds the jobs whose output this one reads.
+	after   []*job
+	session *session
+	roots   []*plan.Op
+}
+
+// schedule orders the pipelines by what they read and write, and otherwise keeps their order.
+func schedule(pipelines []*Pipeline) (ordered []*job, err error) {
+	waiting := make([]*job, len(pipelines))
+	for i, p := range pipelines {
+		waiting[i] = &job{pipeline: p}
+		waiting[i].reads, waiting[i].writes = p.graph.Accesses()
+	}
+	var problems diag.List
+	for i, j := range waiting {
+		for k, other := range waiting {
+			if k != i && j.readsFrom(other) {
+				j.after = append(j.after, other)
+			}
+			if k < i {
+				problems = append(problems, j.clashes(other)...)
+			}
+		}
+	}
+	for len(waiting) > 0 && len(problems) == 0 {
+		next := slices.IndexFunc(waiting, func(j *job) bool {
+			return !slices.ContainsFunc(j.after, func(other *job) bool { return slices.Contains(waiting, other) })
+		})
+		if next < 0 {
+			return nil, cycleOf(waiting)
+		}
+		ordered = append(ordered, waiting[next])
+		waiting = slices.Delete(waiting, next, next+1)
+	}
+	return ordered, problems.Err()
+}
+
+func cycleOf(jobs []*job) error {
+	files := make([]string, len(jobs))
+	for i, j := range jobs {
+		files[i] = j.pipeline.file
+	}
+	return fmt.Errorf("none of these pipelines can run first, since each reads what another writes: %s", strings.Join(files, ", "))
+}
+
+func (j *job) readsFrom(other *job) bool {
+	return slices.ContainsFunc(j.reads, func(read pipeline.Access) bool { return slices.ContainsFunc(other.writes, read.Includes) })
+}
+
+// clashes reports the places that both jobs write.
+func (j *job) clashes(other *job) (problems diag.List) {
+	for _, mine := range j.writes {
+		if slices.ContainsFunc(other.writes, func(theirs pipeline.Access) bool { return theirs.Location == mine.Location }) {
+			d := diag.Errorf(mine.Path.Span, "%s is also written by %s", mine.Path.Value, other.pipeline.file)
+			d.Node, problems = mine.Node, append(problems, d)
+		}
+	}
+	return j.pipeline.workspace.config.Secrets.Diagnostics(problems)
+}
+
+// prepareAll checks each job as far as it can be before any has run.
+func prepareAll(jobs []*job) error {
+	var problems diag.List
+	for _, j := range jobs {
+		var err error
+		if len(j.after) == 0 {
+			err = j.prepare()
+		} else {
+			err = j.session.failure(j.pipeline.graph.Problems().Err(), true)
+		}
+		if j.session.ctx.Err() != nil && err != nil {
+			return err
+		}
+		problems.Add(err)
+	}
+	return invalid(problems.Err())
+}
+
+func (j *job) prepare() (err error) {
+	if j.roots, err = j.session.lower(j.pipeline.graph.Targets); err == nil && len(j.roots) == 0 {
+		return invalid(diag.Errorf(diag.Span{}, "%s has no target, so a run would write nothing", j.pipeline.file).
+			WithHint(`add a node with type = "target", or see a node's rows with weft preview`))
+	}
+	return err
+}
+
+func (j *job) run() (report *Report, err error) {
+	s := j.session
+	defer s.end()
+	if len(j.after) > 0 {
+		err = j.prepare()
+		if failure, ok := errors.AsType[*Error](err); ok {
+			failure.Invalid = false // the pipelines before it have written
+		}
+	}
+	if err == nil {
+		err = s.execute(j.roots)
+	}
+	return s.report(s.outcome(err), s.spent), err
+}

@@ -1,0 +1,175 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/engine"
+	"github.com/weft/weft/host/internal/optimize"
+	"github.com/weft/weft/host/internal/pipeline"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+const progressInterval = 100 * time.Millisecond
+
+// session is one use of a pipeline, from lowering it to committing its output. All that leaves it is redacted.
+type session struct {
+	*Pipeline
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	secrets *config.Redactor
+	run     pipeline.Run
+	stats   engine.Stats
+	started time.Time
+	// spent is the time taken by finished steps. Waiting for another pipeline between them does not count.
+	spent time.Duration
+	// events is held while the caller is told something.
+	events *sync.Mutex
+}
+
+func (p *Pipeline) begin(ctx context.Context) *session {
+	s := &session{Pipeline: p, secrets: p.workspace.config.Secrets, started: time.Now(), events: &sync.Mutex{}}
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	now := p.options.Now
+	if now.IsZero() {
+		now = s.started
+	}
+	settings := expr.Settings{
+		ANSI: p.graph.File.Settings["ansi"].Bool(), Zone: p.graph.File.Zone, Now: now.UTC().Truncate(time.Microsecond),
+	}
+	s.run = pipeline.Run{
+		ID:      uuid.Must(uuid.NewV7()).String(),
+		Env:     expr.NewEnv(s.ctx, settings, p.workspace.registry.Functions),
+		Workers: p.options.Workers,
+		// The rest is for batches in flight, and for garbage that is not yet collected.
+		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
+		Warn:   func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
+	}
+	return s
+}
+
+func (s *session) end() { s.cancel(nil) }
+
+func (s *session) tell(event Event) {
+	if s.options.OnEvent != nil {
+		s.events.Lock()
+		defer s.events.Unlock()
+		s.options.OnEvent(event)
+	}
+}
+
+// timeoutError is the cause of a session that ran out of time.
+type timeoutError struct{ limit time.Duration }
+
+func (e timeoutError) Error() string      { return fmt.Sprintf("timed out after %s", e.limit) }
+func (timeoutError) Is(target error) bool { return target == context.DeadlineExceeded }
+
+// step does some work under the timeout, with progress reports.
+func (s *session) step(status Status, work func() error) error {
+	start, before, done := time.Now(), s.spent, make(chan struct{})
+	if limit := cmp.Or(s.options.Timeout, s.graph.File.Timeout); limit > 0 {
+		defer time.AfterFunc(limit-before, func() { s.cancel(timeoutError{limit}) }).Stop()
+	}
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		for ticks := time.Tick(progressInterval); s.options.OnEvent != nil; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				s.tell(Event{Progress: s.report(status, before+time.Since(start))})
+			}
+		}
+	})
+	defer reporter.Wait()
+	defer close(done)
+	err := work()
+	s.spent += time.Since(start)
+	return err
+}
+
+// failure returns err, which may be nil, as the caller may see it.
+func (s *session) failure(err error, isInvalid bool) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Invalid: isInvalid, Diagnostics: s.secrets.Diagnostics(diag.At(diag.Span{}, err))}
+}
+
+func (s *session) lower(how func(pipeline.Run) ([]*plan.Op, error)) (roots []*plan.Op, err error) {
+	err = s.step(Planning, func() error {
+		roots, err = how(s.run)
+		return err
+	})
+	return roots, s.failure(err, s.ctx.Err() == nil)
+}
+
+func (s *session) rows(node string) (rows *plan.Op, err error) {
+	_, err = s.lower(func(run pipeline.Run) ([]*plan.Op, error) {
+		rows, err = s.graph.Rows(run, node)
+		return nil, err
+	})
+	return rows, err
+}
+
+func (s *session) optimize(roots []*plan.Op) []*plan.Op {
+	if s.options.NoOptimize {
+		return roots
+	}
+	return optimize.Plan(s.run.Env, roots)
+}
+
+// execute runs Write operators, and commits their stages only if all of them were written whole.
+func (s *session) execute(roots []*plan.Op) error {
+	return s.failure(s.step(Running, func() error {
+		stages, err := engine.Run(s.ctx, s.optimize(roots), engine.Options{
+			Workers: s.run.Workers, BatchRows: s.options.BatchRows, Budget: s.run.Budget, SpillDir: s.options.SpillDir,
+			Stats: &s.stats,
+		})
+		if err != nil {
+			return err
+		}
+		// Once the first is committed, stopping would leave the targets out of step.
+		return commit(context.WithoutCancel(s.ctx), roots, stages)
+	}), false)
+}
+
+func commit(ctx context.Context, roots []*plan.Op, stages []plan.Stage) error {
+	for _, stage := range stages {
+		defer stage.Abort()
+	}
+	var committed []string
+	for i, stage := range stages {
+		if err := stage.Commit(ctx); err != nil {
+			d := diag.Errorf(roots[i].Span, "cannot commit: %w", err)
+			if d.Node = roots[i].Node; len(committed) > 0 {
+				d.Hint = "these targets were already written: " + strings.Join(committed, ", ")
+			}
+			return d
+		}
+		committed = append(committed, roots[i].Node)
+	}
+	return nil
+}
+
+// outcome returns the status of a session that ended with err.
+func (s *session) outcome(err error) Status {
+	switch {
+	case err == nil:
+		return Succeeded
+	case s.ctx.Err() != nil && !errors.Is(context.Cause(s.ctx), context.DeadlineExceeded):
+		return Cancelled
+	}
+	return Failed
+}
