@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"github.com/weft/weft/builtin/internal/formats/json"
 	"github.com/weft/weft/builtin/internal/funcs"
 	"github.com/weft/weft/builtin/internal/nodes"
 	"github.com/weft/weft/builtin/internal/stores/local"
@@ -15,7 +16,7 @@ func Registry() *registry.Registry {
 	return &registry.Registry{
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
-		Formats:   []format.Format{},
+		Formats:   []format.Format{json.Format()},
 		Stores:    []store.Provider{local.Provider()},
 	}
 }

@@ -21,6 +21,9 @@ type Format struct {
 	Untyped bool
 	// Open returns a file's rows. An untyped format reads all of it, unless it is given a schema.
 	Open func(ctx context.Context, file File, options ReadOptions) (Dataset, error)
+	// OpenTogether, if set, is Open for several files, whose types it infers as one: a column has the same type in
+	// each dataset that has it.
+	OpenTogether func(ctx context.Context, files []File, options ReadOptions) ([]Dataset, error)
 	// Create starts a file, or says why the schema or options cannot be written.
 	Create func(w io.Writer, schema vec.Schema, options WriteOptions) (Writer, error)
 }
@@ -36,7 +39,7 @@ type File struct {
 // ReadOptions say how to read a file.
 type ReadOptions struct {
 	Settings expr.Settings
-	// Schema, if set, is exactly the columns to read, matched by name, or by position without a header.
+	// Schema, if not nil, is exactly the columns to read, matched by name, or by position without a header.
 	Schema vec.Schema
 	// Types fixes the types of some columns; the rest are inferred.
 	Types vec.Schema
@@ -75,3 +78,14 @@ type Writer interface {
 	// Close ends the file. It does not close the io.Writer under it.
 	Close() error
 }
+
+// OptionError says that an option's value cannot be used, so that the error can point at it.
+type OptionError struct {
+	// Key is the option as users write it, such as "compression" or "delimiter".
+	Key string
+	Err error
+}
+
+func (e *OptionError) Error() string { return e.Err.Error() }
+
+func (e *OptionError) Unwrap() error { return e.Err }

@@ -6,6 +6,8 @@ import "github.com/weft/weft/host/plan"
 // All returns every node type, in the order of the reference.
 func All() []plan.Node {
 	return []plan.Node{
+		source(),
+		target(),
 		filter(),
 		derive(),
 		aggregate(),

@@ -1,0 +1,92 @@
+package nodes
+
+import (
+	"strings"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+func source() plan.Node {
+	return plan.Node{
+		Type:    "source",
+		Summary: "Reads rows from files.",
+		Options: []plan.Option{
+			{Name: "path", Summary: "A file, a folder or a glob.", Required: true},
+			{Name: "format", Summary: "The files' format. By default it is recognised."},
+			{Name: "schema", Summary: "Exactly these columns, in this order.", Kind: plan.FieldSpec, List: true},
+			{Name: "types", Summary: "Types for some columns; the rest are inferred.", Kind: plan.TypeName, Keyed: true},
+			csvOption("How to read delimited text. What is left out is detected.",
+				plan.Option{Name: "skip_rows", Summary: "How many lines stand before the header.", Kind: plan.Integer}),
+			{Name: "where", Summary: "A condition that rows must meet.", Kind: plan.Expression},
+		},
+		Build: buildSource,
+	}
+}
+
+func buildSource(b plan.Builder) (*plan.Op, error) {
+	columns, err := declaredColumnsOf(b.Options())
+	if err != nil {
+		return nil, err
+	}
+	op, err := scanFiles(b, columns)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkTypedColumns(b.Options().Get("types"), op.Schema); err != nil {
+		return nil, err
+	}
+	if where := b.Options().Get("where"); where.IsSet() {
+		condition, err := b.BindCondition(where.Text(), expr.ScopeOf(b.Name(), op.Schema))
+		if err != nil {
+			return nil, err
+		}
+		op = plan.NewFilter(op, condition)
+	}
+	return op, nil
+}
+
+// declaredColumns are a source's schema and types. At most one is set.
+type declaredColumns struct{ schema, types vec.Schema }
+
+func declaredColumnsOf(options plan.Value) (declaredColumns, error) {
+	var columns declaredColumns
+	var problems diag.List
+	named := map[string]bool{}
+	add := func(to *vec.Schema, item plan.Value, field vec.Field, err error) {
+		if err != nil {
+			problems.Add(diag.At(item.Span, err))
+		} else if named[strings.ToLower(field.Name)] {
+			problems.Add(item.Errorf("column %q is named twice", field.Name))
+		}
+		named[strings.ToLower(field.Name)], *to = true, append(*to, field)
+	}
+	schema, types := options.Get("schema"), options.Get("types")
+	if schema.IsSet() && types.IsSet() {
+		return columns, diag.Errorf(types.KeySpan, "a source takes schema or types, not both")
+	}
+	if schema.IsSet() && len(schema.Items()) == 0 {
+		return columns, schema.Errorf("the schema has no column")
+	}
+	for _, item := range schema.Items() {
+		field, err := vec.ParseField(item.String())
+		add(&columns.schema, item, field, err)
+	}
+	for _, item := range types.Items() {
+		t, err := vec.ParseType(item.String())
+		add(&columns.types, item, vec.Field{Name: item.Key, Type: t}, err)
+	}
+	return columns, problems.Err()
+}
+
+func checkTypedColumns(types plan.Value, schema vec.Schema) error {
+	var problems diag.List
+	for _, item := range types.Items() {
+		if schema.Index(item.Key) < 0 {
+			problems.Add(diag.Errorf(item.KeySpan, "unknown column %q", item.Key).WithHint(diag.Suggest(item.Key, schema.Names())))
+		}
+	}
+	return problems.Err()
+}

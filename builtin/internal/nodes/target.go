@@ -1,0 +1,63 @@
+package nodes
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/plan"
+)
+
+func target() plan.Node {
+	return plan.Node{
+		Type:    "target",
+		Summary: "Writes rows to a file, which is replaced atomically.",
+		Target:  true,
+		Options: []plan.Option{
+			{Name: "input", Summary: "The node whose rows are written.", Kind: plan.Input, Required: true},
+			{Name: "path", Summary: "The file to write.", Required: true},
+			{Name: "format", Summary: "The file's format. By default its extension says."},
+			{Name: "compression", Summary: "The codec, such as gzip or zstd."},
+			{Name: "sort_by", Summary: `The order of rows, such as ["day", "amount desc"].`, Kind: plan.Expression, List: true},
+			csvOption("How to write delimited text.",
+				plan.Option{Name: "record_separator", Summary: "What ends each row. By default a line feed."}),
+		},
+		Build: buildTarget,
+	}
+}
+
+func buildTarget(b plan.Builder) (*plan.Op, error) {
+	input, err := b.Input(b.Options().Get("input"))
+	if err != nil {
+		return nil, err
+	}
+	var problems diag.List
+	keys, err := sortByKeys(b, input)
+	if problems.Add(err); len(keys) > 0 {
+		input = plan.NewSort(input, keys)
+	}
+	write, err := writeFile(b, input)
+	problems.Add(err)
+	return write, problems.Err()
+}
+
+var sortByTerm = regexp.MustCompile(`(?is)^(.*?)(\s+(?:asc|desc))?(\s+nulls\s+(?:first|last))?\s*$`)
+
+func sortByKeys(b plan.Builder, input *plan.Op) ([]expr.SortKey, error) {
+	var keys []expr.SortKey
+	var problems diag.List
+	scope := expr.ScopeOf(b.Options().Get("input").String(), input.Schema)
+	for _, item := range b.Options().Get("sort_by").Items() {
+		parts := sortByTerm.FindStringSubmatch(item.String())
+		bound, err := b.Bind(item.Text().Slice(0, len(parts[1])), scope, plan.Scalars)
+		if err != nil {
+			problems.Add(err)
+			continue
+		}
+		key := expr.SortKey{Expr: bound, Descending: strings.HasSuffix(strings.ToLower(parts[2]), "desc")}
+		key.NullsFirst = strings.HasSuffix(strings.ToLower(parts[3]), "first") || (parts[3] == "" && !key.Descending)
+		keys = append(keys, key)
+	}
+	return keys, problems.Err()
+}
