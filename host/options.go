@@ -34,6 +34,7 @@ type Event struct {
 	Warning *diag.Diagnostic
 	// Progress comes several times a second, from the start of a run or a preview to its end.
 	Progress *Report
+	Log      *LogEntry
 }
 
 func (o Options) complete() Options {

@@ -56,10 +56,14 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
 		Warn:   func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
 	}
+	s.run.Extensions = s.extensions()
 	return s
 }
 
-func (s *session) end() { s.cancel(nil) }
+func (s *session) end() {
+	s.cancel(nil)
+	s.run.Extensions.Close()
+}
 
 func (s *session) tell(event Event) {
 	if s.options.OnEvent != nil {

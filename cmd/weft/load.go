@@ -100,6 +100,8 @@ func (a *app) onEvent(event host.Event) {
 	case event.Warning != nil:
 		a.result.warnings = append(a.result.warnings, event.Warning)
 		a.screen.print(event.Warning.Render(a.screen.colour))
+	case event.Log != nil:
+		a.printLog(event.Log)
 	case event.Progress != nil:
 		a.screen.progress(event.Progress)
 	}

@@ -54,6 +54,8 @@ type Builder interface {
 	BindCondition(text diag.Text, scope expr.Scope) (*expr.Expr, error)
 	// BindNamed binds "expression AS name", or a bare column.
 	BindNamed(text diag.Text, scope expr.Scope, allow Allow) (name string, bound *expr.Expr, err error)
+	// Transform returns the operator that runs a class of an extension, which must be granted to the pipeline's domain.
+	Transform(node Custom) (*Op, error)
 
 	// Locate returns the location and the store of a path or URL that the user wrote.
 	Locate(path diag.Text) (string, store.Store, error)

@@ -12,5 +12,6 @@ func All() []plan.Node {
 		derive(),
 		aggregate(),
 		join(),
+		custom(),
 	}
 }

@@ -34,7 +34,7 @@ func Run(ctx context.Context, roots []*plan.Op, options Options) ([]plan.Stage, 
 		spill.Sweep(options.SpillDir)
 	}
 	stages, err := writeAll(ctx, prepare(ctx, roots, options))
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !timedOutInClass(err) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
@@ -103,6 +103,8 @@ func (o *operator) start(ctx context.Context) (stream, error) {
 		return o.union(), nil
 	case *plan.Limit:
 		return o.limit(ctx, spec), nil
+	case *plan.Transform:
+		return o.transform(ctx, spec)
 	}
 	return stream{}, fmt.Errorf("internal error: the engine cannot run %T", o.Spec)
 }

@@ -42,7 +42,7 @@ func (b *builder) Input(option plan.Value) (*plan.Op, error) {
 }
 
 func (b *builder) sqlOptions(scope expr.Scope, allow plan.Allow) sql.Options {
-	return sql.Options{Env: b.run.Env, Scope: scope, Allow: allow}
+	return sql.Options{Env: b.run.Env, Scope: scope, Allow: allow, Extension: b.extensionFunction}
 }
 
 func (b *builder) Bind(text diag.Text, scope expr.Scope, allow plan.Allow) (*expr.Expr, error) {

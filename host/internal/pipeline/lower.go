@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -20,6 +21,8 @@ type Run struct {
 	Env     *expr.Env
 	Workers int
 	Budget  *vec.Budget
+	// Extensions are loaded as nodes name them.
+	Extensions *plugin.Session
 	// Warn is safe for concurrent use.
 	Warn func(*diag.Diagnostic)
 }

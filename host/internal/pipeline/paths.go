@@ -102,6 +102,8 @@ func (g *Graph) checkTargets() {
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a pipeline file", w.Path.Value))
 		case isToml && path.Base(w.Location) == config.WorkspaceFile:
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a workspace's settings", w.Path.Value))
+		case isToml && g.amongRegistrations(w.Location):
+			g.report(n, diag.Errorf(w.Path.Span, "writing %s would change the registration of an extension", w.Path.Value))
 		default:
 			writers[w.Location] = w.Node
 		}

@@ -101,9 +101,9 @@ func (c *class) plan(ctx context.Context) error {
 		return diag.Errorf(c.node.OutputSpan, "%w", c.named(err))
 	}
 	for i, use := range c.planned.Inputs {
-		for _, field := range c.node.Inputs[i].Schema.Pick(use.Reads) {
+		for _, field := range c.node.Inputs[i].Schema.Pick(slices.Concat(use.Reads, use.Keys)) {
 			if holdsInterval(field.Type) {
-				return c.failure(fmt.Errorf("it reads the column %q, but an extension cannot be given an interval", field.Name))
+				return c.failure(fmt.Errorf("it uses the column %q, but an extension cannot be given an interval", field.Name))
 			}
 		}
 	}

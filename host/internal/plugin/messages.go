@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,26 +15,10 @@ const (
 	maxLogEntries   = 1000
 )
 
-// hide keeps a secret out of all that the extension says from now on: whole, quoted, and line by line.
-func (e *extension) hide(secret string) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	for _, form := range append(strings.Split(secret, "\n"), secret, strings.Trim(strconv.Quote(secret), `"`)) {
-		if form = strings.TrimSpace(form); form != "" && !slices.Contains(e.secrets, form) {
-			e.secrets = append(e.secrets, form)
-		}
-	}
-	// Longer ones go first, or a secret that starts with another would keep its end.
-	slices.SortFunc(e.secrets, func(a, b string) int { return len(b) - len(a) })
-}
-
 // presentable makes an extension's text fit for a terminal or a log: no secret, no control code, and not too long.
 func (e *extension) presentable(text string) string {
-	e.mutex.Lock()
-	for _, secret := range e.secrets {
-		text = strings.ReplaceAll(text, secret, "***")
-	}
-	e.mutex.Unlock()
+	// The first cut bounds the search, and is long enough that no piece of a secret at its end is shown.
+	text = e.secrets.Text(text[:min(len(text), 16*maxMessageBytes)])
 	if len(text) > maxMessageBytes {
 		text = text[:maxMessageBytes] + "..."
 	}

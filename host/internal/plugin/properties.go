@@ -38,7 +38,7 @@ func (c *class) bindProperties(primary []abi.Field) (values []abi.Value, problem
 
 func (c *class) bindProperty(declared abi.Property, given plan.Value, primary []abi.Field) (*abi.Value, error) {
 	if declared.Secret {
-		c.extension.hide(given.String())
+		c.extension.secrets.Add(given.String())
 	}
 	if declared.Type == abi.PropertyColumn || declared.Type == abi.PropertyColumns {
 		if err := c.checkColumns(declared.Name, given); err != nil {

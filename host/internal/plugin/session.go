@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/config"
 )
 
 // Logger receives what an extension logs. Node is empty for a function. It is called from many goroutines.
@@ -72,12 +73,13 @@ type extension struct {
 	module    Module
 	described *abi.Module
 	log       Logger
+	// secrets knows the value of every secret property that the extension has been given.
+	secrets config.Redactor
 
-	mutex   sync.Mutex
-	secrets []string
-	logged  int
-	idle    []Instance // for functions
-	closed  bool
+	mutex  sync.Mutex
+	logged int
+	idle   []Instance // for functions
+	closed bool
 }
 
 func (r *Registry) open(ctx context.Context, registration *Registration, code []byte, log Logger) (*extension, error) {

@@ -1,0 +1,203 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/abi"
+	"github.com/weft/weft/host"
+	"github.com/weft/weft/host/diag"
+)
+
+func (a *app) pluginCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "plugin",
+		Short: "Build plugins, register them, and grant them to domains",
+		Example: `  weft plugin build ./pii
+  weft plugin add ./pii
+  weft plugin grant pii --domain sales`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(
+		a.pluginBuildCommand(),
+		a.pluginAddCommand(),
+		a.pluginListCommand(),
+		a.pluginGrantCommand("grant", "Let the pipelines of a domain use an extension", (*host.Workspace).Grant),
+		a.pluginGrantCommand("revoke", "Take a domain's grant back", (*host.Workspace).Revoke),
+	)
+	return command
+}
+
+func (a *app) pluginBuildCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "build DIR",
+		Short: "Compile the plugin in a folder",
+		Long:  "Compile the plugin in a folder, to a module that lies in the folder and is named after it.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			module, err := host.BuildPlugin(command.Context(), args[0], os.Stderr)
+			if err == nil {
+				a.screen.print("Built " + module + "\n")
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) pluginAddCommand() *cobra.Command {
+	p := host.Plugin{Aliases: map[string]string{}}
+	command := &cobra.Command{
+		Use:   "add PATH",
+		Short: "Register a built plugin's folder, or a .wasm file",
+		Long: `Register a built plugin's folder, or a .wasm file.
+
+The module is copied under user_extensions_base_path and pinned by its hash. No
+domain may use it until it is granted. Adding a name again replaces its module,
+and keeps its grants, aliases and limits.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			w, err := host.Open(".", a.registry)
+			if err != nil {
+				return err
+			}
+			p.Path = args[0]
+			extension, offered, err := w.AddExtension(command.Context(), p)
+			if err == nil {
+				a.screen.print(fmt.Sprintf("Added %s (sha256 %.12s)\n%s%s", extension.Name, extension.SHA256, offerText(offered), grantText(extension)))
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&p.Name, "name", "", "the extension's `NAME` (default: that of the folder or the file)")
+	flags.Var(flagValue{kind: "ALIAS=CLASS", set: func(text string) error {
+		alias, class, _ := strings.Cut(text, "=")
+		if alias == "" || class == "" {
+			return errors.New("write ALIAS=CLASS")
+		}
+		p.Aliases[alias] = class
+		return nil
+	}}, "class", "another name for a class; may be repeated")
+	domainFlag(command, &p.Domains, "grant it to this domain; may be repeated")
+	flags.Var(parsed("SIZE", &p.Limits.MemoryBytes, parseSize), "max-memory", "the memory of each instance (default: 512MiB)")
+	flags.Var(parsed("DURATION", &p.Limits.Time, host.ParseDuration), "max-time", "the time of each call, such as for one batch (default: 30s)")
+	flags.Var(parsed("SIZE", &p.Limits.OutputBytes, parseSize), "max-output", "the output of each call (default: 256MiB)")
+	return command
+}
+
+func domainFlag(command *cobra.Command, domains *[]string, usage string) {
+	command.Flags().Var(flagValue{kind: "DOMAIN", set: func(text string) error {
+		if strings.TrimSpace(text) == "" || strings.Contains(text, ",") {
+			return errors.New("name one domain, and repeat the flag for more")
+		}
+		*domains = append(*domains, text)
+		return nil
+	}}, "domain", usage)
+}
+
+func offerText(offered *abi.Module) (text string) {
+	if names := each(offered.Classes, func(c abi.Class) string { return c.Name }); len(names) > 0 {
+		text += "Classes: " + strings.Join(names, ", ") + "\n"
+	}
+	if names := each(offered.Functions, func(f abi.Function) string { return f.Name }); len(names) > 0 {
+		text += "Functions: " + strings.Join(names, ", ") + "\n"
+	}
+	return text
+}
+
+func grantText(extension host.Extension) string {
+	if len(extension.Domains) == 0 {
+		return fmt.Sprintf("No domain may use %s. Grant it with: weft plugin grant %[1]s --domain DOMAIN\n", extension.Name)
+	}
+	return fmt.Sprintf("%s is granted to: %s\n", extension.Name, printable(strings.Join(extension.Domains, ", ")))
+}
+
+func (a *app) pluginGrantCommand(name, summary string, change func(*host.Workspace, string, ...string) (host.Extension, error)) *cobra.Command {
+	var domains []string
+	command := &cobra.Command{
+		Use:   name + " NAME --domain DOMAIN",
+		Short: summary,
+		Args: cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error {
+			if len(domains) == 0 {
+				return errors.New("name the domain with --domain")
+			}
+			return nil
+		}),
+		RunE: func(_ *cobra.Command, args []string) error {
+			w, err := host.Open(".", a.registry)
+			if err != nil {
+				return err
+			}
+			extension, err := change(w, args[0], domains...)
+			if err == nil {
+				a.screen.print(grantText(extension))
+			}
+			return err
+		},
+	}
+	domainFlag(command, &domains, "the domain; may be repeated")
+	return command
+}
+
+func (a *app) pluginListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the workspace's extensions and their grants",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			w, err := host.Open(".", a.registry)
+			if err != nil {
+				return err
+			}
+			extensions, err := w.Extensions()
+			if err != nil {
+				return err
+			}
+			if len(extensions) == 0 {
+				a.screen.print("There is no extension. Register one with: weft plugin add PATH\n")
+				return nil
+			}
+			return a.printExtensions(extensions)
+		},
+	}
+}
+
+func (a *app) printExtensions(extensions []host.Extension) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tRUNTIME\tSHA256\tSTATUS\tDOMAINS")
+	for _, e := range extensions {
+		status := "ready"
+		for _, problem := range diag.At(diag.Span{}, e.Problem) {
+			status, problem.Severity = "refused", diag.Warning
+			a.screen.print(problem.Render(a.screen.colour))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%.12s\t%s\t%s\n", e.Name, printable(e.Runtime), e.SHA256, status, printable(strings.Join(e.Domains, ", ")))
+	}
+	return table.Flush()
+}
+
+// printLog shows what an extension logged. Debug entries need WEFT_DEBUG.
+func (a *app) printLog(entry *host.LogEntry) {
+	if entry.Level == abi.LevelDebug && os.Getenv("WEFT_DEBUG") == "" {
+		return
+	}
+	from := fmt.Sprintf("extension %q", entry.Extension)
+	if entry.Node != "" {
+		from = fmt.Sprintf("node %q: %s", entry.Node, from)
+	}
+	if entry.Level >= abi.LevelWarning {
+		warning := diag.Warningf(diag.Span{}, "extension %q: %s", entry.Extension, entry.Text)
+		warning.Node = entry.Node
+		a.onEvent(host.Event{Warning: warning})
+		return
+	}
+	for line := range strings.SplitSeq(entry.Text, "\n") {
+		a.screen.print(from + ": " + line + "\n")
+	}
+}
