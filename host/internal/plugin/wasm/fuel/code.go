@@ -29,7 +29,11 @@ const (
 func (m *rewriter) code(e *editor) {
 	e.vector(func() {
 		from := e.at
-		body, err := edit(e.sized(), m.body)
+		body := e.sized()
+		if m.fromGo {
+			body = straighten(body)
+		}
+		body, err := edit(body, m.body)
 		if err != nil {
 			e.fail("%w", err)
 		}

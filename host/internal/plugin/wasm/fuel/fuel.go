@@ -24,7 +24,7 @@ const (
 )
 
 // Version changes whenever Rewrite's output does, so that caches of it go stale.
-const Version = 1
+const Version = 2
 
 // The limits on a module.
 const (
@@ -93,6 +93,7 @@ type sections struct {
 	bodies [sectionCount][]byte // nil where absent
 	names  []byte
 	plain  []byte // the module without its custom sections
+	fromGo bool
 }
 
 func split(body []byte) (*sections, error) {
@@ -105,8 +106,11 @@ func split(body []byte) (*sections, error) {
 		case id >= sectionCount:
 			r.fail("section %d is not part of WebAssembly 2.0", id)
 		case id == customSection:
-			if custom := (&reader{data: content}); string(custom.sized()) == "name" {
+			switch custom := (&reader{data: content}); string(custom.sized()) {
+			case "name":
 				s.names = content[custom.at:]
+			case "producers":
+				s.fromGo = bytes.Contains(content, []byte("Go cmd/compile"))
 			}
 		case s.bodies[id] != nil || len(content) == 0:
 			r.fail("section %d is empty or repeated", id)
@@ -119,7 +123,7 @@ func split(body []byte) (*sections, error) {
 }
 
 func rewrite(s *sections) ([]byte, error) {
-	m := &rewriter{}
+	m := &rewriter{fromGo: s.fromGo}
 	out := append(make([]byte, 0, len(s.plain)+len(s.plain)/8), header...)
 	// In the order of the binary format, in which each section needs only counts from those before it.
 	for _, step := range []struct {

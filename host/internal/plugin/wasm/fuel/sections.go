@@ -23,6 +23,7 @@ type rewriter struct {
 	// tank is the global that holds the fuel. The next holds a length while it is charged for.
 	tank   uint32
 	locals uint64
+	fromGo bool
 }
 
 func (m *rewriter) types(e *editor) {
