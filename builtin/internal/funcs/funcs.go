@@ -6,12 +6,14 @@ import (
 
 	"github.com/weft/weft/builtin/internal/funcs/aggregates"
 	"github.com/weft/weft/builtin/internal/funcs/casts"
+	"github.com/weft/weft/builtin/internal/funcs/operators"
 	"github.com/weft/weft/host/expr"
 )
 
 // All returns every function and operator.
 func All() []expr.Function {
 	return slices.Concat(
+		operators.Functions(),
 		casts.Functions(),
 		aggregates.Functions(),
 	)
