@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
+	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -88,6 +90,8 @@ type operator struct {
 	estimate float64
 	// wanted, unless it is negative, says that only so many of the first rows will be read.
 	wanted int64
+	// orderMatters is false when nothing downstream can tell the order of the operator's rows.
+	orderMatters bool
 }
 
 // start begins the operator's work. A new operator is a file and a case here.
@@ -99,6 +103,12 @@ func (o *operator) start(ctx context.Context) (stream, error) {
 		return o.filter(ctx, spec)
 	case *plan.Project:
 		return o.project(ctx, spec)
+	case *plan.Aggregate:
+		return o.aggregate(ctx, spec)
+	case *plan.Join:
+		return o.join(ctx, spec)
+	case *plan.Sort:
+		return o.sort(ctx, spec)
 	case *plan.Union:
 		return o.union(), nil
 	case *plan.Limit:
@@ -125,7 +135,10 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 		o.estimate = o.estimateRows()
 		made[op], g.all = o, append(g.all, o)
 	})
-	for _, o := range g.all {
+	for _, o := range slices.Backward(g.all) {
+		for _, input := range o.inputs {
+			input.orderMatters = input.orderMatters || o.showsOrder()
+		}
 		if o.readers > 1 {
 			o.shared = newSharedRows(ctx, o)
 		}
@@ -154,6 +167,17 @@ func (o *operator) want(rows int64) {
 	if _, ok := o.Spec.(*plan.Project); ok {
 		o.inputs[0].want(rows)
 	}
+}
+
+// showsOrder reports whether the order of the operator's input can be told from the run's results.
+func (o *operator) showsOrder() bool {
+	switch spec := o.Spec.(type) {
+	case *plan.Aggregate:
+		return slices.ContainsFunc(spec.Aggregates, func(e *expr.Expr) bool { return e.Aggregator.Ordered })
+	case *plan.Filter, *plan.Project, *plan.Union, *plan.Join:
+		return o.orderMatters
+	}
+	return true
 }
 
 // estimateRows guesses from the inputs' estimates. A source of unknown size is taken to be large.

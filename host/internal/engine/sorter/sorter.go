@@ -1,0 +1,196 @@
+// Package sorter is a stable, parallel, external sort of batches.
+//
+// Workers Add rows and then Flush, which leaves sorted runs in memory or on disk. Passes merges runs until few enough
+// are left, and Ranges cuts the last merge into stretches of keys that can be merged side by side.
+package sorter
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/host/internal/engine/spill"
+	"github.com/weft/weft/host/vec"
+)
+
+const (
+	runRows = 512 << 10
+	// fanIn is the most runs on disk that are merged at once, with a block of each in memory.
+	fanIn = 64
+)
+
+// Sorter holds the rows of one sort. Inside it, a batch has its encoded keys as one more column.
+type Sorter struct {
+	space   *spill.Space
+	store   *spill.Store
+	limit   int64
+	pending []pending // by worker
+
+	mutex sync.Mutex
+	runs  []*run
+}
+
+// pending is the rows that a worker has not yet sorted.
+type pending struct {
+	batches []vec.Batch
+	rows    int
+	bytes   int64
+	lease   *spill.Lease
+	// bound, if set, is a key that has the limit's worth of rows at or before it.
+	bound []byte
+}
+
+// run is sorted rows, in blocks.
+type run struct {
+	blocks    *spill.Buffer
+	firstKeys [][]byte
+	blockRows int
+}
+
+// New returns an empty sorter. Unless limit is negative, only so many of the first rows are sure to come out.
+func New(space *spill.Space, limit int64) *Sorter {
+	s := &Sorter{space: space, store: space.NewStore(2), limit: limit, pending: make([]pending, space.Workers)}
+	for i := range s.pending {
+		s.pending[i].lease = space.Lease(space.Workers)
+	}
+	return s
+}
+
+// Close frees the runs.
+func (s *Sorter) Close() {
+	s.runs = nil
+	s.store.Close()
+}
+
+func keysOf(batch vec.Batch) *vec.Strings { return batch.Columns[len(batch.Columns)-1].Strings() }
+
+// Add takes a batch. Rows with equal keys come out by position, which counts up from that of the batch's first row.
+func (s *Sorter) Add(ctx context.Context, worker int, batch vec.Batch, keys []Key, position int64) error {
+	p, encoded := &s.pending[worker], encode(keys, batch.Rows, 8)
+	for row, end := range encoded.Offsets[1:] {
+		binary.BigEndian.PutUint64(encoded.Data[end-8:], uint64(position)+uint64(row))
+	}
+	batch.Columns = append(slices.Clip(batch.Columns), vec.NewStrings(vec.Binary.Type(), encoded, nil))
+	if p.bound != nil {
+		var rows []int32
+		for row := range batch.Rows {
+			if bytes.Compare(encoded.Bytes(row), p.bound) < 0 {
+				rows = append(rows, int32(row))
+			}
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		batch = batch.Take(rows)
+	}
+	p.add(spill.Detach(batch))
+	if s.limit > 0 && int64(p.rows)/2 >= s.limit {
+		all, order := s.sortPending(p)
+		p.add(all.Take(order))
+	}
+	// Sorting copies the rows once, and needs two entries for each.
+	if p.rows >= runRows || !p.lease.Resize(2*p.bytes+36*int64(p.rows)) {
+		return s.Flush(ctx, worker)
+	}
+	return nil
+}
+
+func (p *pending) add(batch vec.Batch) {
+	p.batches, p.rows, p.bytes = append(p.batches, batch), p.rows+batch.Rows, p.bytes+spill.Size(batch)
+}
+
+func (s *Sorter) sortPending(p *pending) (all vec.Batch, order []int32) {
+	all = spill.Concat(p.batches)
+	p.batches, p.rows, p.bytes = nil, 0, 0
+	order = Order(keysOf(all))
+	if s.limit > 0 && int64(len(order)) >= s.limit {
+		order = order[:s.limit]
+		p.bound = bytes.Clone(keysOf(all).Bytes(int(order[s.limit-1])))
+	}
+	return all, order
+}
+
+// Flush makes a run of what a worker has added. Every worker's must be flushed before merging.
+func (s *Sorter) Flush(ctx context.Context, worker int) error {
+	p := &s.pending[worker]
+	defer p.lease.Release()
+	if p.rows == 0 {
+		return nil
+	}
+	const smallestBlock, largestBlock = 4 << 10, 4 << 20
+	blockBytes := min(max(s.space.Floor()/(fanIn/4), smallestBlock), largestBlock)
+	r := s.newRun(int(min(int64(s.space.BatchRows), blockBytes*int64(p.rows)/p.bytes+1)))
+	all, order := s.sortPending(p)
+	for rows := range slices.Chunk(order, r.blockRows) {
+		if err := r.add(ctx, all.Take(rows)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sorter) newRun(blockRows int) *run {
+	r := &run{blocks: s.store.NewBuffer(), blockRows: blockRows}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.runs = append(s.runs, r)
+	return r
+}
+
+func (r *run) add(ctx context.Context, block vec.Batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r.firstKeys = append(r.firstKeys, bytes.Clone(keysOf(block).Bytes(0)))
+	return r.blocks.Add(block)
+}
+
+// Passes returns merges that must be done, side by side, before it is asked again. With none, Ranges may be called.
+func (s *Sorter) Passes() (merges []func(ctx context.Context) error) {
+	if !slices.ContainsFunc(s.runs, func(r *run) bool { return r.blocks.Spilled }) {
+		return nil
+	}
+	for len(s.runs)+len(merges) > fanIn && len(s.runs) > 1 {
+		count := min(fanIn, len(s.runs), len(s.runs)+len(merges)-fanIn+1)
+		group := slices.Clone(s.runs[:count])
+		s.runs = s.runs[count:]
+		merges = append(merges, func(ctx context.Context) error {
+			merged := s.newRun(blockRowsOf(group))
+			err := merge(group, nil, nil, true, func(block vec.Batch) error { return merged.add(ctx, block.Flat()) })
+			for _, r := range group {
+				r.blocks.Drop()
+			}
+			return err
+		})
+	}
+	return merges
+}
+
+func blockRowsOf(runs []*run) int {
+	total := 0
+	for _, r := range runs {
+		total += r.blockRows
+	}
+	return total / len(runs)
+}
+
+// Ranges returns functions that each emit one stretch of the sorted rows. They may run side by side.
+func (s *Sorter) Ranges() (ranges []func(emit func(vec.Batch) error) error) {
+	var firstKeys [][]byte
+	for _, r := range s.runs {
+		firstKeys = append(firstKeys, r.firstKeys...)
+	}
+	slices.SortFunc(firstKeys, bytes.Compare)
+	// Each range reads about one block of each run that its neighbour reads too.
+	step := 4 * len(s.runs)
+	for i := 0; i < len(firstKeys); i += step {
+		var to []byte
+		if i+step < len(firstKeys) {
+			to = firstKeys[i+step]
+		}
+		ranges = append(ranges, func(emit func(vec.Batch) error) error { return merge(s.runs, firstKeys[i], to, false, emit) })
+	}
+	return ranges
+}
