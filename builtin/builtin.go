@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/weft/weft/builtin/internal/formats/json"
+	"github.com/weft/weft/builtin/internal/formats/parquet"
 	"github.com/weft/weft/builtin/internal/funcs"
 	"github.com/weft/weft/builtin/internal/nodes"
 	"github.com/weft/weft/builtin/internal/stores/local"
@@ -16,7 +17,7 @@ func Registry() *registry.Registry {
 	return &registry.Registry{
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
-		Formats:   []format.Format{json.Format()},
+		Formats:   []format.Format{parquet.Format(), json.Format()},
 		Stores:    []store.Provider{local.Provider()},
 	}
 }
