@@ -130,13 +130,13 @@ func (g *Graph) checkOptions(n *node) {
 	}
 	var problems diag.List
 	n.options, problems = config.Check(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)))
-	g.report(n, slices.DeleteFunc(problems, n.alreadyReported))
+	g.report(n, slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return n.alreadyReported(d.Span) }))
 }
 
-// alreadyReported tells errors about a value whose parameters could not be filled in.
-func (n *node) alreadyReported(d *diag.Diagnostic) bool {
+// alreadyReported reports whether there is an error within a value, such as a parameter that could not be filled in.
+func (n *node) alreadyReported(value diag.Span) bool {
 	return slices.ContainsFunc(n.problems, func(earlier *diag.Diagnostic) bool {
-		return d.Span.Start <= earlier.Span.Start && earlier.Span.End <= d.Span.End
+		return value.Start < earlier.Span.Start && earlier.Span.End < value.End
 	})
 }
 
@@ -199,7 +199,7 @@ func (g *Graph) link(n *node, v plan.Value, kind plan.Kind) {
 		if g.failures < config.MaxErrors {
 			d.Hint = diag.Suggest(v.String(), slices.DeleteFunc(slices.Clone(g.names), func(s string) bool { return s == n.name }))
 		}
-		if !n.alreadyReported(d) {
+		if !n.alreadyReported(v.Span) {
 			g.report(n, d)
 		}
 	case input.isTarget():

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/plugin"
+	"github.com/weft/weft/host/internal/sql"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -125,6 +126,7 @@ func (l *lowering) visit(n *node) {
 		ready = ready && l.built[input.node] != nil
 	}
 	if !ready {
+		l.checkSyntax(n)
 		return
 	}
 	op, err := l.build(n, n.kind, n.options)
@@ -134,6 +136,18 @@ func (l *lowering) visit(n *node) {
 		stamp(op, n)
 		l.built[n] = op
 	}
+}
+
+// checkSyntax finds what can be found in the expressions of a node that cannot be built.
+func (l *lowering) checkSyntax(n *node) {
+	if n.kind == nil {
+		return
+	}
+	visitOptions(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)), func(v plan.Value, kind plan.Kind) {
+		if (kind == plan.Expression || kind == plan.NamedExpression) && !n.alreadyReported(v.Span) {
+			l.problems = append(l.problems, n.own(sql.CheckSyntax(v.Text()))...)
+		}
+	})
 }
 
 // build lowers a node, or its inline source. Beside an error it returns an operator if the columns are known.
