@@ -20,7 +20,6 @@ var contracts = []string{
 
 // owners keep each heavy dependency within one package.
 var owners = map[string]string{
-	"github.com/BurntSushi/toml":       "host/internal/config",
 	"github.com/parquet-go/parquet-go": "builtin/internal/formats/parquet",
 	"github.com/spf13/cobra":           "cmd",
 	"github.com/tetratelabs/wazero":    "host/internal/plugin",
