@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/internal/explain"
+	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -92,7 +93,9 @@ func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
 	if slices.ContainsFunc(roots, isWrite) {
 		roots = slices.DeleteFunc(roots, func(op *plan.Op) bool { return !isWrite(op) })
 	}
-	return s.secrets.Text(show(s.optimize(roots))), nil
+	// A constant computed from a secret no longer looks like it, but still stands in its place.
+	roots = optimize.HideLiterals(s.optimize(roots), func(literal *expr.Expr) bool { return s.secrets.Covers(literal.Span) })
+	return s.secrets.Text(show(roots)), nil
 }
 
 func isWrite(op *plan.Op) bool {
