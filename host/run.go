@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/pipeline"
@@ -141,6 +142,7 @@ func (j *job) prepare() (err error) {
 func (j *job) run() (report *Report, err error) {
 	s := j.session
 	defer s.end()
+	s.started = time.Now().Add(-s.spent) // not counting the wait for its turn
 	if len(j.after) > 0 {
 		err = j.prepare()
 		if failure, ok := errors.AsType[*Error](err); ok {

@@ -74,16 +74,19 @@ func (s *session) tell(event Event) {
 }
 
 // timeoutError is the cause of a session that ran out of time.
-type timeoutError struct{ limit time.Duration }
+type timeoutError struct {
+	file  string
+	limit time.Duration
+}
 
-func (e timeoutError) Error() string      { return fmt.Sprintf("timed out after %s", e.limit) }
+func (e timeoutError) Error() string      { return fmt.Sprintf("%s timed out after %s", e.file, e.limit) }
 func (timeoutError) Is(target error) bool { return target == context.DeadlineExceeded }
 
 // step does some work under the timeout, with progress reports.
 func (s *session) step(status Status, work func() error) error {
 	start, before, done := time.Now(), s.spent, make(chan struct{})
 	if limit := cmp.Or(s.options.Timeout, s.graph.File.Timeout); limit > 0 {
-		defer time.AfterFunc(limit-before, func() { s.cancel(timeoutError{limit}) }).Stop()
+		defer time.AfterFunc(limit-before, func() { s.cancel(timeoutError{s.file, limit}) }).Stop()
 	}
 	var reporter sync.WaitGroup
 	reporter.Go(func() {

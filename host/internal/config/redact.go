@@ -21,9 +21,10 @@ const (
 
 // Redactor hides the values of secrets in text meant for people. It is safe for concurrent use.
 type Redactor struct {
-	mu     sync.RWMutex
-	forms  []string
-	places []diag.Span
+	mu        sync.RWMutex
+	forms     []string
+	fragments map[string]bool
+	places    []diag.Span
 }
 
 // Add makes a value secret, as it is and as messages and URLs escape it.
@@ -36,8 +37,17 @@ func (r *Redactor) Add(value string) {
 		strings.ReplaceAll(value, "'", `\'`), strings.ReplaceAll(value, "'", "''"),
 	} {
 		if form = foldASCII(form); strings.TrimSpace(form) != "" && !slices.Contains(r.forms, form) {
-			r.forms = append(r.forms, form)
+			r.addForm(form)
 		}
+	}
+}
+
+func (r *Redactor) addForm(form string) {
+	if r.forms = append(r.forms, form); r.fragments == nil {
+		r.fragments = map[string]bool{}
+	}
+	for i := 0; i+fragmentBytes <= len(form); i++ {
+		r.fragments[form[i:i+fragmentBytes]] = true
 	}
 }
 
@@ -81,9 +91,9 @@ func (r *Redactor) redact(text string, words bool) string {
 		return text
 	}
 	folded, hidden := foldASCII(text), make([]bool, len(text))
+	r.markFragments(hidden, folded)
 	for _, form := range r.forms {
 		markWhole(hidden, folded, form, len(form) < wordBytes)
-		markFragments(hidden, folded, form)
 		if words {
 			for word := range strings.FieldsFuncSeq(form, func(r rune) bool { return !isWordRune(r) }) {
 				markWhole(hidden, folded, word, true)
@@ -116,13 +126,9 @@ func markWhole(hidden []bool, text, secret string, alone bool) {
 	}
 }
 
-func markFragments(hidden []bool, text, secret string) {
-	fragments := map[string]bool{}
-	for i := 0; i+fragmentBytes <= len(secret); i++ {
-		fragments[secret[i:i+fragmentBytes]] = true
-	}
+func (r *Redactor) markFragments(hidden []bool, text string) {
 	for i := 0; i+fragmentBytes <= len(text); i++ {
-		if fragments[text[i:i+fragmentBytes]] {
+		if r.fragments[text[i:i+fragmentBytes]] {
 			mark(hidden[i : i+fragmentBytes])
 		}
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -104,6 +105,8 @@ func (w *Workspace) Pipelines() (paths []string, err error) {
 	root := w.Root + string(filepath.Separator) // the separator makes the walk enter a root that is a link
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
+		case errors.Is(err, fs.ErrPermission) && path != root && filepath.Base(path) != "pipelines":
+			return filepath.SkipDir // such as lost+found
 		case err != nil:
 			return fmt.Errorf("looking for pipelines: %w", err)
 		case path == root:
@@ -131,6 +134,9 @@ func (w *Workspace) skips(folder string) bool {
 
 // IsPipeline reports whether a file looks as if it declares nodes. It need not be valid.
 func IsPipeline(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
 	data, err := readLimited(path, maxFileBytes)
 	if err != nil {
 		return false

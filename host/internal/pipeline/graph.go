@@ -33,8 +33,9 @@ type node struct {
 	options plan.Value
 	inputs  []edge
 	// inline holds the checked options of inline sources, by where they start in the file.
-	inline   map[int]plan.Value
-	problems diag.List
+	inline       map[int]plan.Value
+	problems     diag.List
+	badReference bool
 }
 
 // edge is a node that another reads, and the place that says so.
@@ -49,6 +50,7 @@ func NewGraph(file *config.Pipeline, r *registry.Registry) *Graph {
 	for _, written := range file.Nodes {
 		n := &node{name: written.Table.Key, span: written.Table.KeySpan, options: written.Table, inline: map[int]plan.Value{}}
 		g.nodes, g.names, g.byName[n.name] = append(g.nodes, n), append(g.names, n.name), n
+		n.badReference = len(written.Problems) > 0
 		g.report(n, written.Problems)
 		g.checkOptions(n)
 	}
@@ -130,14 +132,16 @@ func (g *Graph) checkOptions(n *node) {
 	}
 	var problems diag.List
 	n.options, problems = config.Check(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)))
-	g.report(n, slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return n.alreadyReported(d.Span) }))
+	g.report(n, slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return n.unfilled(d.Span) }))
 }
 
-// alreadyReported reports whether there is an error within a value, such as a parameter that could not be filled in.
-func (n *node) alreadyReported(value diag.Span) bool {
-	return slices.ContainsFunc(n.problems, func(earlier *diag.Diagnostic) bool {
-		return value.Start < earlier.Span.Start && earlier.Span.End < value.End
-	})
+// unfilled reports whether a value may still hold a reference that could not be filled in, and so cannot be judged.
+func (n *node) unfilled(value diag.Span) bool {
+	if !n.badReference || !value.Known() {
+		return false
+	}
+	written := value.Source.Text[value.Start:value.End]
+	return strings.IndexAny(written, `"'`) == 0 && strings.Contains(written, "${")
 }
 
 func (g *Graph) unknownType(n *node) error {
@@ -199,7 +203,7 @@ func (g *Graph) link(n *node, v plan.Value, kind plan.Kind) {
 		if g.failures < config.MaxErrors {
 			d.Hint = diag.Suggest(v.String(), slices.DeleteFunc(slices.Clone(g.names), func(s string) bool { return s == n.name }))
 		}
-		if !n.alreadyReported(v.Span) {
+		if !n.unfilled(v.Span) {
 			g.report(n, d)
 		}
 	case input.isTarget():

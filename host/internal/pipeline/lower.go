@@ -35,6 +35,8 @@ type lowering struct {
 	// built holds each node that was visited: its output, or nil if that is unknown.
 	built    map[*node]*plan.Op
 	problems diag.List
+	// building is the node that was begun last, at which a cancellation or a timeout is reported.
+	building *node
 }
 
 // Targets lowers every node, and returns the targets' operators.
@@ -91,6 +93,9 @@ func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
 		l.visit(n)
 	}
 	if ctx := run.Env.Ctx; ctx.Err() != nil {
+		if l.building != nil {
+			return nil, l.building.own(context.Cause(ctx))
+		}
 		return nil, context.Cause(ctx)
 	}
 	var failures diag.List
@@ -115,7 +120,7 @@ func (l *lowering) outputs(wanted func(*node) bool) (ops []*plan.Op) {
 }
 
 func (l *lowering) visit(n *node) {
-	if _, seen := l.built[n]; seen || l.run.Env.Ctx.Err() != nil || len(l.problems) > config.MaxErrors {
+	if _, seen := l.built[n]; seen || len(l.problems) > config.MaxErrors {
 		return
 	}
 	l.built[n] = nil
@@ -129,6 +134,10 @@ func (l *lowering) visit(n *node) {
 		l.checkSyntax(n)
 		return
 	}
+	if l.run.Env.Ctx.Err() != nil {
+		return
+	}
+	l.building = n
 	op, err := l.build(n, n.kind, n.options)
 	l.problems = append(l.problems, n.own(err)...)
 	// A stray key may have been meant to change the columns, so those who read them are not judged.
@@ -144,7 +153,7 @@ func (l *lowering) checkSyntax(n *node) {
 		return
 	}
 	visitOptions(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)), func(v plan.Value, kind plan.Kind) {
-		if (kind == plan.Expression || kind == plan.NamedExpression) && !n.alreadyReported(v.Span) {
+		if (kind == plan.Expression || kind == plan.NamedExpression) && !n.unfilled(v.Span) {
 			l.problems = append(l.problems, n.own(sql.CheckSyntax(v.Text()))...)
 		}
 	})
