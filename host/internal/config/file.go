@@ -123,7 +123,10 @@ func syntaxError(source *diag.Source, err error) error {
 	start := min(max(parseErr.Position.Start, 0), len(source.Text))
 	span := diag.Span{Source: source, Start: start, End: min(start+max(parseErr.Position.Len, 0), len(source.Text))}
 	d := diag.Errorf(span, "invalid TOML: %s", parseErr.Message)
+	line, _, _ := strings.Cut(source.Text[strings.LastIndexByte(source.Text[:start], '\n')+1:], "\n")
 	switch message := parseErr.Message; {
+	case strings.ContainsAny(line, "\u00a0\u2007\u202f\u200b\u3000\ufeff"):
+		d.Hint = "this line holds a no-break or invisible space, as pasted text often does: type plain spaces"
 	case strings.Contains(message, "escape") || strings.Contains(message, "hexadecimal digits after"):
 		d.Hint = `a backslash stands for itself in 'single quotes'; in double quotes, write \\`
 	case strings.Contains(message, "cannot contain newlines"):

@@ -98,6 +98,7 @@ func TestRefusals(t *testing.T) {
 		{"[a]\n[a]", "p.toml:2:"},
 		{`a = "C:\data"`, "single quotes"},
 		{`a = "C:\Users\me"`, "single quotes"},
+		{"type =\u00a0'source'", "no-break"},
 		{"type = source", "needs straight quotes"},
 		{"a = 1\n# caf\xe9", "p.toml:2:6: this is not UTF-8"},
 		{"\xff\xfea\x00=", "middle of a character"},
