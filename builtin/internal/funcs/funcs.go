@@ -7,6 +7,8 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/aggregates"
 	"github.com/weft/weft/builtin/internal/funcs/casts"
 	"github.com/weft/weft/builtin/internal/funcs/operators"
+	"github.com/weft/weft/builtin/internal/funcs/regexes"
+	"github.com/weft/weft/builtin/internal/funcs/texts"
 	"github.com/weft/weft/host/expr"
 )
 
@@ -16,5 +18,7 @@ func All() []expr.Function {
 		operators.Functions(),
 		casts.Functions(),
 		aggregates.Functions(),
+		texts.Functions(),
+		regexes.Functions(),
 	)
 }
