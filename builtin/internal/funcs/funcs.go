@@ -6,6 +6,8 @@ import (
 
 	"github.com/weft/weft/builtin/internal/funcs/aggregates"
 	"github.com/weft/weft/builtin/internal/funcs/casts"
+	"github.com/weft/weft/builtin/internal/funcs/conditionals"
+	"github.com/weft/weft/builtin/internal/funcs/maths"
 	"github.com/weft/weft/builtin/internal/funcs/operators"
 	"github.com/weft/weft/builtin/internal/funcs/regexes"
 	"github.com/weft/weft/builtin/internal/funcs/texts"
@@ -15,6 +17,8 @@ import (
 // All returns every function and operator.
 func All() []expr.Function {
 	return slices.Concat(
+		maths.Functions(),
+		conditionals.Functions(),
 		operators.Functions(),
 		casts.Functions(),
 		aggregates.Functions(),
