@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"github.com/weft/weft/builtin/internal/formats/csv"
 	"github.com/weft/weft/builtin/internal/formats/json"
 	"github.com/weft/weft/builtin/internal/formats/parquet"
 	"github.com/weft/weft/builtin/internal/funcs"
@@ -17,7 +18,7 @@ func Registry() *registry.Registry {
 	return &registry.Registry{
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
-		Formats:   []format.Format{parquet.Format(), json.Format()},
+		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format()},
 		Stores:    []store.Provider{local.Provider()},
 	}
 }

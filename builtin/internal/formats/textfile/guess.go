@@ -14,8 +14,8 @@ type Cells struct {
 	Stride, Rows int
 }
 
-// Pattern makes a parser, for one goroutine, of the dates (as days) or timestamps that a user has described.
-type Pattern func() func(text string) (int64, bool)
+// Pattern reads the dates (as days) or the timestamps that a user has described.
+type Pattern func(text string) (int64, bool)
 
 // Style says how a file spells values.
 type Style struct {
@@ -67,7 +67,7 @@ type Guess struct {
 	whole, scale int
 }
 
-func (g Guess) saw(any sighting) bool { return g.seen&any != 0 }
+func (g Guess) saw(anyOf sighting) bool { return g.seen&anyOf != 0 }
 
 // Merge adds what another guess has seen.
 func (g *Guess) Merge(other Guess) {
@@ -77,16 +77,22 @@ func (g *Guess) Merge(other Guess) {
 // IsText reports whether a value was seen that only a string can hold.
 func (g Guess) IsText() bool { return g.saw(sawText) }
 
-// IsEmpty reports whether no value was seen.
-func (g Guess) IsEmpty() bool { return g.seen == 0 }
-
-// NeedsSettling reports whether the values cannot be read without knowing a decimal mark or a date's order.
-func (g Guess) NeedsSettling() bool {
-	return g.saw(sawComma | sawEitherOrder | sawDayFirst | sawMonthFirst)
+// Unsettled reports whether more values may change how a column of type t is read: its dates' order, or its decimal
+// mark. With likelyCommas, a sample of whole numbers leaves the mark open.
+func (g Guess) Unsettled(t vec.Type, style *Style, likelyCommas bool) bool {
+	if t.Kind >= vec.Date && t.Kind <= vec.TimestampNTZ {
+		return g.As(t, style, false).pattern == nil && (!g.saw(sawDate) || g.saw(sawEitherOrder|sawDayFirst|sawMonthFirst))
+	}
+	return t.IsNumeric() && !t.IsInteger() && style.Mark == 0 && (g.saw(sawComma) || (likelyCommas && !g.saw(sawSurePoint)))
 }
 
 // HasDecimalCommas reports whether the column shows that its file writes decimal commas.
-func (g Guess) HasDecimalCommas() bool { return g.saw(sawSureComma) && !g.saw(sawSurePoint) }
+func (g Guess) HasDecimalCommas() bool { return g.saw(sawSureComma) && !g.saw(sawSurePoint|sawText) }
+
+// IsMixed reports whether both decimal marks, or both orders of day and month, were seen.
+func (g Guess) IsMixed() bool {
+	return (g.saw(sawPoint) && g.saw(sawComma)) || (g.saw(sawDayFirst) && g.saw(sawMonthFirst))
+}
 
 // Observe looks at a column's values, as far as they can change its inferred type.
 func (g *Guess) Observe(cells Cells, style *Style) {
@@ -112,10 +118,9 @@ func (g *Guess) match(cells Cells, pattern Pattern, hit, miss sighting) {
 	if pattern == nil || g.saw(miss) {
 		return
 	}
-	parse := pattern()
 	for row := range cells.Rows {
 		if span := cells.Spans[row*cells.Stride]; span.End > span.Start {
-			if _, ok := parse(view(trim(span.Of(cells.Text)))); !ok {
+			if _, ok := pattern(view(trim(span.Of(cells.Text)))); !ok {
 				g.seen |= miss
 				return
 			}

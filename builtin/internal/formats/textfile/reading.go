@@ -178,8 +178,7 @@ func (p *parser) narrowDecimal(text []byte) (int64, bool) {
 func (p *parser) times() *vec.Column {
 	parse := p.time
 	if p.pattern != nil {
-		byPattern := p.pattern()
-		parse = func(text []byte) (int64, bool) { return byPattern(view(text)) }
+		parse = func(text []byte) (int64, bool) { return p.pattern(view(text)) }
 	} else if p.Type.IsInterval() {
 		parse = func(text []byte) (int64, bool) { return textual.ParseInterval(view(text), p.Type) }
 	}
