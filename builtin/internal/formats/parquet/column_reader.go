@@ -87,12 +87,8 @@ func (r *columnReader) nextPage() (err error) {
 	}
 	r.pageData = pageValues{}
 	r.pageData.data, r.pageData.offsets = data.Data()
-	if r.node.leaf.width == 0 && r.stream.page.encoding == meta.Plain && count > 0 {
-		// Offsets past the values that the page really has are left over from other pages.
-		offsets := r.pageData.offsets[:count+1]
-		if !slices.IsSorted(offsets) || int(offsets[count])+4*count > len(r.stream.page.body) {
-			return errBadValues
-		}
+	if r.node.leaf.width == 0 && count > 0 && len(r.pageData.offsets) <= count {
+		return errBadValues
 	}
 	return nil
 }
@@ -120,13 +116,20 @@ func (r *columnReader) useDictionary(dictionary pq.Dictionary) error {
 		source.copyTo(&all, r.node.leaf, 0, dictionary.Len())
 		r.dictionary = &all
 	}
-	size := uint32(r.dictionary.len())
-	for _, index := range r.pageData.indexes {
-		if uint32(index) >= size {
-			return errors.New("a page is damaged: it points outside its dictionary")
-		}
+	if !allBelow(r.pageData.indexes, r.dictionary.len()) {
+		return errors.New("a page is damaged: it points outside its dictionary")
 	}
 	return nil
+}
+
+// allBelow tests two indexes at a time: one that is negative or too great sets the top bit of its half.
+func allBelow(indexes []int32, limit int) bool {
+	const bothHalves, topBits = 1<<32 + 1, 1<<63 | 1<<31
+	slack, seen := uint64(1<<31-limit)*bothHalves, uint64(0)
+	for _, pair := range cast[uint64](indexes) {
+		seen |= pair | (pair + slack)
+	}
+	return seen&topBits == 0 && (len(indexes) == 0 || uint32(indexes[len(indexes)-1]) < uint32(limit))
 }
 
 func (p *pageValues) copyTo(v *values, l *leaf, from, to int) {

@@ -59,7 +59,8 @@ func (e *groupEncoder) encodeColumn(l *outputLeaf, batches []vec.Batch) (m meta.
 		return m, nil, err
 	}
 	m.Statistics.MinValue, m.Statistics.MaxValue = findBounds(l, distinct)
-	if l.bloom && l.physical != meta.Boolean {
+	// DuckDB looks up a binary value by its printed form, so a filter would make it lose rows.
+	if l.bloom && l.physical != meta.Boolean && l.t.Kind != vec.Binary {
 		filter, err = encodeBloom(distinct)
 	}
 	return m, filter, err

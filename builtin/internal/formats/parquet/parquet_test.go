@@ -125,3 +125,19 @@ func TestRoundTrip(t *testing.T) {
 		})
 	}
 }
+
+func TestDictionaryStringsShareOneBase(t *testing.T) {
+	c := vec.Of(vec.String.Type(), slices.Repeat([]any{"a", nil, "b"}, 100)...)
+	batches := must(read(open(fileWith(c, WriteOptions{})).Dataset(), format.Request{BatchRows: 100}))
+	first, _, isView := batches[0].Columns[0].Encoded()
+	if last, _, _ := batches[2].Columns[0].Encoded(); !isView || first != last || first.Len() != 2 {
+		t.Error("the batches are not views of one dictionary")
+	}
+}
+
+func TestVoidAndRequiredColumns(t *testing.T) {
+	schema := schemaFrom("a void, b array<void>, c int, d struct<e:string>")
+	rows := rowsOf(schema, []any{nil, nil}, []any{[]any{nil}, nil}, []any{1, 2}, []any{[]any{"x"}, nil})
+	options := WriteOptions{Mappings: []Mapping{2: {Required: true}, 3: {Fields: []Mapping{{Required: true}}}}}
+	sameRows(t, must(read(open(must(write(schema, options, rows))).Dataset(), format.Request{})), rows)
+}

@@ -101,7 +101,7 @@ func (s *pageStream) ReadAt(into []byte, _ int64) (int, error) {
 
 // fill makes at least size bytes unread. It may pass the chunk's end, which early writers misstate.
 func (s *pageStream) fill(size int) error {
-	const readAhead = 128 << 10
+	const readAhead = 64 << 10
 	missing := int64(size - len(s.unread))
 	if missing <= 0 {
 		return nil
@@ -253,6 +253,9 @@ func (s *pageStream) dataPage(count int32, encoding meta.Encoding, rep, def, bod
 	}
 	if s.page, err = vetValues(s.node.leaf, encoding, body, int(count)); err != nil {
 		return err
+	}
+	if encoding == meta.Plain && s.node.leaf.width == 0 && bytes.HasSuffix(body, []byte{0, 0, 0, 0, 0, 0, 0, 0}) {
+		s.page.body = withoutPadding(body, def, s.node.def, int(count))
 	}
 	header := dataPageHeader{count, s.page.encoding, meta.RLE, meta.RLE}
 	return s.serve(pageHeader{Type: meta.DataPage, V1: thrift.New(header)}, s.levels, s.page.body)

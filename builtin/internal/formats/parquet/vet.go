@@ -4,9 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/rle"
 	meta "github.com/parquet-go/parquet-go/format"
 )
 
@@ -50,8 +52,10 @@ func vetValues(l *leaf, encoding meta.Encoding, body []byte, limit int) (content
 		c := cursor{data: body}
 		runs, held := vetRuns(c.prefixed(), 1, limit)
 		return content{encoding, append(binary.LittleEndian.AppendUint32(nil, uint32(len(runs))), runs...), held}, nil
-	case encoding == meta.DeltaBinaryPacked && (l.physical == meta.Int32 || l.physical == meta.Int64):
-		return vetDeltas(encoding, body, 8*l.width, limit)
+	case encoding == meta.DeltaBinaryPacked && l.physical == meta.Int32:
+		return narrowDeltas(body, limit)
+	case encoding == meta.DeltaBinaryPacked && l.physical == meta.Int64:
+		return vetDeltas(encoding, body, 64, limit)
 	case encoding == meta.DeltaLengthByteArray && l.physical == meta.ByteArray:
 		return vetDeltas(encoding, body, 32, limit)
 	case encoding == meta.DeltaByteArray && l.isByteArray():
@@ -79,6 +83,23 @@ func holdsPlain(l *leaf, body []byte, count int) bool {
 		c.prefixed()
 	}
 	return c.err == nil
+}
+
+// withoutPadding drops the zeros that fastparquet puts after plain byte arrays, which parquet-go complains of aloud.
+func withoutPadding(body, def []byte, highest uint8, count int) []byte {
+	if highest > 0 {
+		def, _ = vetRuns(def, bits.Len8(highest), count)
+		levels, err := (&rle.Encoding{BitWidth: bits.Len8(highest)}).DecodeLevels(nil, def)
+		if err != nil {
+			return body
+		}
+		count = countLevel(levels[:count], highest)
+	}
+	c := cursor{data: body}
+	for ; count > 0 && c.err == nil; count-- {
+		c.prefixed()
+	}
+	return body[:len(body)-len(c.data)]
 }
 
 // vetRuns returns the sound runs of the RLE and bit-packing hybrid, up to the one that reaches limit, and how many values
@@ -124,14 +145,14 @@ func (c *cursor) skipDeltas(width, limit int) int {
 	perMini := int(block / minis)
 	for left := int(total) - 1; left > 0 && c.err == nil; {
 		c.uvarint()
-		for _, bits := range c.take(minis) {
+		for _, size := range c.take(minis) {
 			if left <= 0 {
 				break
 			}
-			if int(bits) > width {
+			if int(size) > width {
 				c.fail(errBadValues)
 			}
-			needed, padded := (min(left, perMini)*int(bits)+7)/8, perMini*int(bits)/8
+			needed, padded := (min(left, perMini)*int(size)+7)/8, perMini*int(size)/8
 			c.take(uint64(max(needed, min(padded, len(c.data)))))
 			left -= perMini
 		}
@@ -146,6 +167,19 @@ func vetDeltas(encoding meta.Encoding, body []byte, width, limit int) (content, 
 		return content{}, errBadValues
 	}
 	return content{encoding, body, held}, nil
+}
+
+// narrowDeltas decodes 32-bit integers by way of 64 bits, because DuckDB gives their deltas up to 33.
+func narrowDeltas(body []byte, limit int) (content, error) {
+	page, err := vetDeltas(meta.DeltaBinaryPacked, body, 64, limit)
+	if err != nil {
+		return page, err
+	}
+	wide, err := new(delta.BinaryPackedEncoding).DecodeInt64(make([]int64, 0, page.held), body)
+	if err != nil {
+		return page, errBadValues
+	}
+	return content{meta.Plain, cast[byte](converted[int32](wide)), len(wide)}, nil
 }
 
 func vetPrefixes(l *leaf, body []byte, limit int) (content, error) {

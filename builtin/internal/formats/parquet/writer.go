@@ -21,7 +21,8 @@ type WriteOptions struct {
 	Compression string
 	// Mappings give field ids and physical names.
 	Mappings []Mapping
-	// BloomFilters are the positions of the columns to index. A nested column has a filter for each of its leaves.
+	// BloomFilters are the positions of the columns to index. A nested column has a filter for each of its leaves;
+	// booleans and binary values have none.
 	BloomFilters []int
 	// Metadata goes to the footer.
 	Metadata map[string]string
