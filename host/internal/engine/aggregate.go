@@ -21,6 +21,7 @@ type aggregation struct {
 
 func (o *operator) aggregate(ctx context.Context, spec *plan.Aggregate) (stream, error) {
 	a := &aggregation{spec, o.newGrouping(typesOf(spec.Groups), spec.Aggregates), make([]*grouping, len(spec.Aggregates))}
+	a.main.bypass = a.main.newBypass(spec.Groups)
 	if len(spec.Groups) == 0 {
 		a.main.locals[0].insert(vec.Batch{Rows: 1})
 	}
@@ -58,6 +59,9 @@ func typesOf(exprs []*expr.Expr) []vec.Type {
 }
 
 func (a *aggregation) add(w *worker, batch vec.Batch, position int64) error {
+	if a.main.bypass.wants(a.main.locals[w.id]) {
+		return a.main.bypass.add(w, batch)
+	}
 	groupKeys, err := evaluate(w.ctx, a.Groups, batch)
 	if err != nil {
 		return err

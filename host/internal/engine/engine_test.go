@@ -161,6 +161,25 @@ func TestLargeInputsSpillWithinTheBudget(t *testing.T) {
 	}
 }
 
+func TestManyGroupsAreTheSameWithAndWithoutTheBypass(t *testing.T) {
+	_, scan, n := numbers(4000)
+	op := groupBy(scan, []*expr.Expr{modulo(n, 200000)}, sumOf(n), sumOf(expr.Lit(bigint, 1)))
+	var order []int64
+	for _, budget := range []*vec.Budget{nil, vec.NewBudget(24 << 20), vec.NewBudget(4 << 20)} {
+		got := collect(t, op, Options{Workers: 2, Budget: budget, SpillDir: t.TempDir()})
+		groups, sums, counts := ints(got, 0), ints(got, 1), ints(got, 2)
+		for i, group := range groups {
+			if sums[i] != 2*group+200000 || counts[i] != 2 {
+				t.Fatalf("budget %d: group %d has sum %d of %d rows", budget.Limit(), group, sums[i], counts[i])
+			}
+		}
+		if len(groups) != 200000 || (order != nil && !slices.Equal(groups, order)) {
+			t.Fatalf("budget %d: %d groups, or another order", budget.Limit(), len(groups))
+		}
+		order = groups
+	}
+}
+
 func TestSortUnderLimitKeepsOnlyTheFirstRows(t *testing.T) {
 	_, scan, n := numbers(1000)
 	options := Options{Workers: 2, Budget: vec.NewBudget(1 << 30)}

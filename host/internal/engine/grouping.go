@@ -31,6 +31,7 @@ type grouping struct {
 	locals     []*groupTable
 	partitions *spill.Partitions
 	emptied    sync.Once
+	bypass     *bypass // or nil
 }
 
 func (o *operator) newGrouping(types []vec.Type, aggregates []*expr.Expr) *grouping {
@@ -185,10 +186,24 @@ func (g *grouping) finish(ctx context.Context) (stream, error) {
 		return numbered(1, func(_ *worker, _ int, emit emitter) error { return g.mergeLocals(emit) }), nil
 	}
 	partitions := g.firstPartitions()
-	err := g.parallel(ctx, len(g.locals), func(w *worker, i int) error { return g.locals[i].emptyInto(w.ctx, partitions) })
-	return numbered(spill.Fanout, func(w *worker, i int, emit emitter) error {
-		return g.mergePartition(w, partitions.Buffers[i], 1, emit)
-	}).onClose(partitions.Close), err
+	err := g.parallel(ctx, len(g.locals), func(w *worker, i int) error {
+		if g.bypass != nil {
+			if err := g.bypass.dealers[i].flush(); err != nil {
+				return err
+			}
+		}
+		return g.locals[i].emptyInto(w.ctx, partitions)
+	})
+	out := numbered(spill.Fanout, func(w *worker, i int, emit emitter) error {
+		if g.bypass == nil {
+			return g.mergePartition(w, partitions.Buffers[i], nil, 1, emit)
+		}
+		return g.mergePartition(w, partitions.Buffers[i], g.bypass.partitions.Buffers[i], 1, emit)
+	}).onClose(partitions.Close)
+	if g.bypass != nil {
+		out = out.onClose(g.bypass.partitions.Close)
+	}
+	return out, err
 }
 
 func (g *grouping) mergeLocals(emit emitter) error {
@@ -212,26 +227,29 @@ func (t *groupTable) emitResults(emit emitter) error {
 	return emit(out)
 }
 
-func (g *grouping) mergePartition(w *worker, states *spill.Buffer, level int, emit emitter) error {
-	if states.Rows == 0 {
+// mergePartition finishes the groups in a partition of states and, unless it is nil, one of rows from the bypass.
+func (g *grouping) mergePartition(w *worker, states, rows *spill.Buffer, level int, emit emitter) error {
+	if states.Rows == 0 && (rows == nil || rows.Rows == 0) {
 		return nil
 	}
 	t := g.newTable()
 	t.table.Reserve(int(min(states.Rows/int64(g.Workers), g.space.Floor()/256, 4*cachedGroups)))
 	var parts *spill.Partitions
-	err := states.Each(func(batch vec.Batch) error {
-		if err := firstError(w.ctx.Err(), t.merge(batch)); err != nil {
-			return err
-		}
-		if t.fits() || t.table.Len() < fewestToSplit || level == spill.Levels {
-			return nil
+	splitIfLarge := func(err error) error {
+		if err != nil || t.fits() || t.table.Len() < fewestToSplit || level == spill.Levels {
+			return firstError(err, w.ctx.Err())
 		}
 		if parts == nil {
 			parts = spill.NewPartitions(g.space.NewStore(4*g.Workers), level)
 		}
 		return t.emptyInto(w.ctx, parts)
-	})
-	if states.Drop(); err != nil {
+	}
+	err := states.Each(func(batch vec.Batch) error { return splitIfLarge(t.merge(batch)) })
+	if states.Drop(); err == nil && rows != nil {
+		err = rows.Each(func(batch vec.Batch) error { return splitIfLarge(g.bypass.feed(w.ctx, t, batch)) })
+		rows.Drop()
+	}
+	if err != nil {
 		return err
 	}
 	if parts == nil {
@@ -241,7 +259,7 @@ func (g *grouping) mergePartition(w *worker, states *spill.Buffer, level int, em
 	err = t.emptyInto(w.ctx, parts)
 	for _, buffer := range parts.Buffers {
 		if err == nil {
-			err = g.mergePartition(w, buffer, level+1, emit)
+			err = g.mergePartition(w, buffer, nil, level+1, emit)
 		}
 	}
 	return err

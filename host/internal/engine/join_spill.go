@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/host/expr"
-	"github.com/weft/weft/host/internal/engine/keys"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/vec"
 )
@@ -48,7 +47,7 @@ func (j *joiner) partition(ctx context.Context, side *joinSide, in stream) (*spi
 	partitions := spill.NewPartitions(j.space.NewStore(8), 0)
 	dealers := make([]*dealer, j.Workers)
 	for i := range dealers {
-		dealers[i] = j.newDealer(side, partitions)
+		dealers[i] = j.newDealer(j.keyTypes, side.keyAt, partitions)
 	}
 	err := j.drain(ctx, in, func(w *worker, batch vec.Batch, position int64) error {
 		if j.tagged {
@@ -60,38 +59,6 @@ func (j *joiner) partition(ctx context.Context, side *joinSide, in stream) (*spi
 		return nil, err
 	}
 	return partitions, j.parallel(ctx, len(dealers), func(_ *worker, i int) error { return dealers[i].flush() })
-}
-
-// dealer gathers one goroutine's batches, so that the pieces which it deals to partitions are not tiny.
-type dealer struct {
-	side        *joinSide
-	encoder     *keys.Encoder
-	partitions  *spill.Partitions
-	batches     []vec.Batch
-	rows        int
-	bytes, most int64
-}
-
-func (j *joiner) newDealer(side *joinSide, partitions *spill.Partitions) *dealer {
-	return &dealer{side: side, encoder: keys.NewEncoder(j.keyTypes), partitions: partitions, most: j.space.Floor() / 2}
-}
-
-func (d *dealer) add(batch vec.Batch) error {
-	batch = spill.Detach(batch)
-	d.batches, d.rows, d.bytes = append(d.batches, batch), d.rows+batch.Rows, d.bytes+spill.Size(batch)
-	if d.rows < spill.ScatterRows && d.bytes < d.most {
-		return nil
-	}
-	return d.flush()
-}
-
-func (d *dealer) flush() error {
-	if d.rows == 0 {
-		return nil
-	}
-	all := spill.Concat(d.batches)
-	d.batches, d.rows, d.bytes = nil, 0, 0
-	return d.partitions.Scatter(all, d.encoder.Hash(all.Pick(d.side.keyAt)))
 }
 
 // joinPartition joins one pair of partitions, whose build rows were dealt from so many.
@@ -121,7 +88,7 @@ func (j *joiner) joinPartition(w *worker, build, probe *spill.Buffer, from int64
 }
 
 func (j *joiner) split(w *worker, side *joinSide, rows *spill.Buffer, level int) (*spill.Partitions, error) {
-	d := j.newDealer(side, spill.NewPartitions(j.space.NewStore(8*j.Workers), level))
+	d := j.newDealer(j.keyTypes, side.keyAt, spill.NewPartitions(j.space.NewStore(8*j.Workers), level))
 	if err := rows.Each(func(batch vec.Batch) error { return firstError(w.ctx.Err(), d.add(batch)) }); err != nil {
 		return d.partitions, err
 	}

@@ -89,7 +89,8 @@ func (o *operator) limit(ctx context.Context, spec *plan.Limit) stream {
 		if err != nil {
 			return err
 		}
-		err = o.drainInOrder(ctx, in, func(_ *worker, batch vec.Batch) error {
+		err = o.drainInOrder(ctx, in, func(w *worker, batch vec.Batch) error {
+			defer w.enter(w.enter(nil)) // emit waits for the reader
 			if left == 0 {
 				return satisfied{o}
 			}

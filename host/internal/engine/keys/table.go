@@ -82,37 +82,64 @@ func (t *Table) tail(number int32) []byte {
 
 // probe sets the number of each key in c, or -1. If told to insert, it notes in c.fresh the rows with new keys.
 func (t *Table) probe(c *Cursor, numbers []int32, insert bool) {
-	e, slots, mask, width := &c.encoder, t.slots, uint64(len(t.slots)-1), t.width
-	const cachedSlots = 16 << 10
-	if len(slots) > cachedSlots {
-		// These loads do not depend on each other, so their cache misses overlap.
-		var sum int32
-		for _, hash := range e.hashes {
-			sum += slots[hash&mask].above
-		}
-		c.touched = sum
-	}
-	tails := e.hasTails || t.tails.Len() > 0
-	hashIsKey := width == 1 && !tails
-	for row, hash := range e.hashes {
-		for at := hash & mask; ; at = (at + 1) & mask {
-			s := &slots[at]
-			if s.above == 0 {
-				if insert {
-					t.add(e, row, s)
-					c.fresh = append(c.fresh, int32(row))
-				}
-			} else if s.hash != hash || !hashIsKey && (!slices.Equal(t.key(s.above-1), e.words[row*width:][:width]) ||
-				tails && !bytes.Equal(t.tail(s.above-1), e.tail(row))) {
-				continue
+	const cachedSlots, stride = 16 << 10, 256
+	hashes, slots, mask := c.encoder.hashes, t.slots, uint64(len(t.slots)-1)
+	tails := c.encoder.hasTails || t.tails.Len() > 0
+	for from := 0; from < len(hashes); from += stride {
+		to := min(from+stride, len(hashes))
+		if len(slots) > cachedSlots {
+			// These loads do not depend on each other, so their cache misses overlap.
+			var sum int32
+			for _, hash := range hashes[from:to] {
+				sum += slots[hash&mask].above
 			}
-			numbers[row] = s.above - 1
-			break
+			c.touched = sum
+		}
+		if tails || t.width > 2 {
+			t.probeAny(c, numbers[:to], from, insert)
+		} else {
+			t.probeShort(c, numbers[:to], from, insert)
 		}
 	}
 }
 
-func (t *Table) add(e *Encoder, row int, s *slot) {
+func (t *Table) probeAny(c *Cursor, numbers []int32, from int, insert bool) {
+	e, slots, mask := &c.encoder, t.slots, uint64(len(t.slots)-1)
+	for row := from; row < len(numbers); row++ {
+		hash, key, tail := e.hashes[row], e.words[row*t.width:][:t.width], e.tail(row)
+		at := hash & mask
+		s := slots[at]
+		for s.above != 0 && (s.hash != hash || !slices.Equal(t.key(s.above-1), key) || !bytes.Equal(t.tail(s.above-1), tail)) {
+			at = (at + 1) & mask
+			s = slots[at]
+		}
+		if s.above == 0 && insert {
+			s = t.add(c, row, at)
+		}
+		numbers[row] = s.above - 1
+	}
+}
+
+// probeShort takes keys of at most two words and no tail. Given the hash, the first of two words settles the second.
+func (t *Table) probeShort(c *Cursor, numbers []int32, from int, insert bool) {
+	hashes, slots, mask, two := c.encoder.hashes[:len(numbers)], t.slots, uint64(len(t.slots)-1), t.width == 2
+	for row := from; row < len(numbers); row++ {
+		hash := hashes[row]
+		at := hash & mask
+		s := slots[at]
+		for s.above != 0 && (s.hash != hash || two && t.words[2*int(s.above-1)] != c.encoder.words[2*row]) {
+			at = (at + 1) & mask
+			s = slots[at]
+		}
+		if s.above == 0 && insert {
+			s = t.add(c, row, at)
+		}
+		numbers[row] = s.above - 1
+	}
+}
+
+func (t *Table) add(c *Cursor, row int, at uint64) slot {
+	e := &c.encoder
 	if e.tailed[row] {
 		for t.tails.Len() < t.Len() {
 			t.tails.End()
@@ -120,10 +147,9 @@ func (t *Table) add(e *Encoder, row int, s *slot) {
 		t.tails.AppendBytes(e.tail(row))
 	}
 	t.hashes = append(t.hashes, e.hashes[row])
-	for _, word := range e.words[row*t.width:][:t.width] {
-		t.words = append(t.words, word)
-	}
-	*s = slot{e.hashes[row], int32(t.Len())}
+	t.words = append(t.words, e.words[row*t.width:][:t.width]...)
+	t.slots[at], c.fresh = slot{e.hashes[row], int32(t.Len())}, append(c.fresh, int32(row))
+	return t.slots[at]
 }
 
 // Freeze ends insertion. If the keys are integers that lie close together, an array replaces the hashing.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	runRows = 512 << 10
+	runRows = 256 << 10
 	// fanIn is the most runs on disk that are merged at once, with a block of each in memory.
 	fanIn = 64
 )
