@@ -75,11 +75,14 @@ func (j *joiner) joinPartition(w *worker, build, probe *spill.Buffer, from int64
 		return j.joinInBlocks(w, lease, build, probe, emit)
 	}
 	builds, err := j.split(w, &j.build, build, level)
-	defer builds.Close()
 	if err != nil {
 		return err
 	}
+	defer builds.Close()
 	probes, err := j.split(w, &j.probe, probe, level)
+	if err != nil {
+		return err
+	}
 	defer probes.Close()
 	for i := 0; i < spill.Fanout && err == nil; i++ {
 		err = j.joinPartition(w, builds.Buffers[i], probes.Buffers[i], build.Rows, level+1, emit)
@@ -90,7 +93,7 @@ func (j *joiner) joinPartition(w *worker, build, probe *spill.Buffer, from int64
 func (j *joiner) split(w *worker, side *joinSide, rows *spill.Buffer, level int) (*spill.Partitions, error) {
 	d := j.newDealer(j.keyTypes, side.keyAt, spill.NewPartitions(j.space.NewStore(8*j.Workers), level))
 	if err := rows.Each(func(batch vec.Batch) error { return firstError(w.ctx.Err(), d.add(batch)) }); err != nil {
-		return d.partitions, err
+		return nil, err
 	}
 	return d.partitions, d.flush()
 }
