@@ -4,10 +4,12 @@ import argparse
 from pathlib import Path
 
 import pipelines
+import plugins
 from harness import ROOT, Settings
 
 SUITES = {
     "pipelines": pipelines.run,
+    "plugins": plugins.run,
 }
 
 
