@@ -50,20 +50,22 @@ func soundex(dst []byte, s string) ([]byte, error) {
 }
 
 func levenshtein(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-	return kernel.Rows(vec.Int32.Type(), func(args []*vec.Column) func(int) (int32, error) {
+	return kernel.Rows(vec.Int32.Type(), func([]*vec.Column) func(int) (int32, error) {
 		a, b := kernel.Values[string](args[0]), kernel.Values[string](args[1])
 		var e editor
 		return func(row int) (int32, error) {
 			limit := math.MaxInt32
 			if len(args) == 3 {
-				limit = int(vec.Values[int32](args[2])[row])
+				if limit = 0; !args[2].IsNull(row) { // Spark takes a NULL threshold as 0
+					limit = int(vec.Values[int32](args[2])[row])
+				}
 			}
 			if distance := e.distance(ctx, a[row], b[row], limit); distance <= limit {
 				return int32(distance), ctx.Err()
 			}
 			return -1, ctx.Err()
 		}
-	})(ctx, args, rows)
+	})(ctx, args[:2], rows)
 }
 
 // editor keeps the memory that edit distances need from row to row.
