@@ -14,7 +14,6 @@ func (p *parser) function(path []token) *node {
 	if len(path) > 2 {
 		p.fail(start, path[len(path)-1].end, "a function is called as name(...) or extension.name(...)")
 	}
-	p.refuseQuery()
 	if len(path) == 1 {
 		if n := p.keywordCall(start, name); n != nil {
 			return n

@@ -45,10 +45,11 @@ func rowLayouts(batch vec.Batch) []layout {
 	}
 	byRow := func(name string, lay func(c *vec.Column, position, row int) *vec.Column) layout {
 		return layout{name, func(e *expr.Expr) (values []any, err error) {
+			read := e.Columns()
 			for row := range batch.Rows {
 				var laid vec.Batch
 				for position, c := range batch.Columns {
-					laid.Columns = append(laid.Columns, lay(c, slices.Index(e.Columns(), position), row))
+					laid.Columns = append(laid.Columns, lay(c, slices.Index(read, position), row))
 				}
 				laid.Rows = laid.Columns[0].Len()
 				value, err := evalRounds(e, laid, 1)

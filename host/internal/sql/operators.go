@@ -181,7 +181,7 @@ func (p *parser) subject(of *node) *node {
 
 func (p *parser) bracketedList() []*node {
 	p.expect("(")
-	p.refuseQuery()
+	p.refuseQuery("with", "values", "table", "from")
 	items := separated(p, p.expression)
 	p.expect(")")
 	return items

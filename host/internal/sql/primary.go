@@ -91,16 +91,17 @@ func startsOperand(t token) bool {
 	return t.kind != endToken && !t.is("as")
 }
 
-func (p *parser) refuseQuery() {
+// refuseQuery fails at SELECT, or at one of the other words if no column can be meant by it.
+func (p *parser) refuseQuery(others ...string) {
 	following := p.after(p.token)
 	_, power := infix(following)
-	if p.is("select", "with", "values", "table", "from") && (following.is("*") && p.is("select") || startsOperand(following) && power == 0) {
+	if p.is("select") && following.is("*") || (p.is("select") || p.is(others...)) && startsOperand(following) && power == 0 {
 		p.failAt(p.token, "subqueries are not supported").WithHint("use a join, in, exists or aggregate node")
 	}
 }
 
 func (p *parser) bracketed(start int) *node {
-	p.refuseQuery()
+	p.refuseQuery("with", "values", "table", "from")
 	items := separated(p, p.aliased)
 	p.expect(")")
 	if len(items) > 1 {

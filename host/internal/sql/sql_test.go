@@ -12,7 +12,7 @@ import (
 )
 
 func options(allow plan.Allow) sql.Options {
-	left := must(vec.ParseSchema("id int, amount double, day date, p struct<name:string>, interval int"))
+	left := must(vec.ParseSchema("id int, amount double, day date, p struct<name:string>, interval int, table boolean"))
 	right := must(vec.ParseSchema("id int, Region string"))
 	return sql.Options{Env: newEnv(), Allow: allow, Scope: append(expr.ScopeOf("l", left), expr.ScopeOf("r", right)...)}
 }
@@ -68,6 +68,7 @@ func TestNames(t *testing.T) {
 	o := options(plan.Scalars)
 	for text, want := range map[string]string{
 		"REGION": "Region", "r.id": "id", "1 AS `a ``b`": "a `b", "interval - 1 less": "less", "amount + 1": "",
+		"CASE WHEN table THEN trim(FROM region) END AS t": "t",
 	} {
 		if got, _, err := sql.BindNamed(diag.NewText("e", text), o); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v", text, got, err)
