@@ -140,6 +140,11 @@ func (d *dataset) adopt(s *sample, head textfile.Head, skip int, options format.
 		if err := checkHeader(top); err != nil {
 			return fmt.Errorf("%s: line %d: %w", name, line, err)
 		}
+		if len(data) > 3 && options.CSV.SkipRows == nil {
+			if names, values := s.votes(s.top + 1); names > 1 && values == 0 {
+				d.warnf("the row after the header in line %d looks like a header too; csv.skip_rows skips lines", line)
+			}
+		}
 		d.names, skip, data = columnNames(top.cells), skip+top.end, data[1:]
 	case len(options.Schema) > 0:
 		d.names = options.Schema.Names()

@@ -215,8 +215,10 @@ func (g *Guess) AddNumber(text []byte, mark byte) bool {
 		if !g.saw(sawBeyondDouble) && !doubleHolds(text, mark) {
 			seen |= sawBeyondDouble
 		}
-		if _, fits := parseInt(signed); !fits && seen&sawInteger != 0 {
-			seen |= sawBeyondBigint
+		if whole > 18 && whole == len(text) {
+			if _, fits := parseInt(signed); !fits {
+				seen |= sawBeyondBigint
+			}
 		}
 	}
 	g.seen, g.whole, g.scale = g.seen|seen, max(g.whole, whole), max(g.scale, scale)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/weft/weft/builtin/internal/decimal"
 	"github.com/weft/weft/builtin/internal/textual"
 )
 
@@ -47,8 +48,16 @@ func plain(text []byte, mark byte) (digits int64, scale int, negative, ok bool) 
 
 func parseInt(text []byte) (int64, bool) {
 	digits, scale, negative, ok := plain(text, '.')
-	if !ok || scale >= 0 {
+	if !ok {
 		return textual.ParseInt(view(text))
+	}
+	if scale >= 0 {
+		// 7.0 is whole, as programs write it in a column with NULLs; 7.000 may be seven thousand.
+		unit := decimal.Pow10Int64(scale)
+		if scale == 0 || scale == 3 || digits%unit != 0 {
+			return 0, false
+		}
+		digits /= unit
 	}
 	if negative {
 		return -digits, true
