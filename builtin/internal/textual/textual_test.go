@@ -89,7 +89,9 @@ func TestUnknownZonesAreRefused(t *testing.T) {
 func TestParsersDoNotAllocate(t *testing.T) {
 	parser := textual.Timestamps{Zone: zone(t, "Europe/Paris")}
 	if count := testing.AllocsPerRun(10, func() {
-		textual.ParseInt("-12")
+		if _, ok := textual.ParseInt("-12"); !ok {
+			t.Error("-12 was refused")
+		}
 		textual.ParseFloat("1.5e10", 64)
 		textual.ParseDecimal("1234.567", vec.DecimalOf(30, 2))
 		parser.Parse("2024-01-02T03:04:05.678+01:00")

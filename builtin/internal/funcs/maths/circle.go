@@ -85,3 +85,38 @@ func hypot(x, y float64) float64 {
 	}
 	return math.Hypot(x, y)
 }
+
+// refined corrects an angle, by one step of Newton's method, to that of the point (x, y).
+func refined(angle float64, y, x pair) float64 {
+	if size := max(math.Abs(x.high), math.Abs(y.high)); !reducible(angle) || size < 1e-150 || size > 1e150 {
+		return angle
+	}
+	sine, cosine := sinCos(angle)
+	return angle + y.times(cosine).plus(x.times(sine).negated()).high/(x.high*cosine.high+y.high*sine.high)
+}
+
+// complement returns the square root of 1 - x*x.
+func complement(x float64) pair {
+	square := pair{1, 0}.plus(product(-x, x))
+	root := math.Sqrt(square.high)
+	if root == 0 {
+		return pair{}
+	}
+	return pair{root, (math.FMA(-root, root, square.high) + square.low) / (2 * root)}
+}
+
+func atan2(y, x float64) float64 { return refined(math.Atan2(y, x), pair{y, 0}, pair{x, 0}) }
+
+func atan(x float64) float64 { return atan2(x, 1) }
+
+func asin(x float64) float64 { return refined(math.Asin(x), pair{x, 0}, complement(x)) }
+
+func acos(x float64) float64 { return refined(math.Acos(x), complement(x), pair{x, 0}) }
+
+func cbrt(x float64) float64 {
+	root := math.Cbrt(x)
+	if size := math.Abs(x); size > 1e-250 && size < 1e250 {
+		root -= product(root, root).times(pair{root, 0}).plus(pair{-x, 0}).high / (3 * root * root)
+	}
+	return root
+}

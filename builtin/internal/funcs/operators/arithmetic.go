@@ -135,7 +135,7 @@ func (a arithmetic) numericOperands() error {
 		return mismatch(a.Binding, left, right)
 	}
 	last := common
-	if a.op == over && common.Kind != vec.Decimal {
+	if a.op == over && (common.Kind != vec.Decimal || left.Kind == vec.Void) {
 		last = vec.Float64.Type()
 	} else if a.op == integral && common.IsInteger() {
 		last = vec.Int64.Type()

@@ -136,7 +136,7 @@ func compareFloats[T kernel.Float](c comparison, out []bool, a, b operand[T]) {
 	if c.less {
 		for i := range out {
 			x, y := a.at(i), b.at(i)
-			out[i] = bit(!(x >= y))&^bit(math.IsNaN(float64(x))) != negate
+			out[i] = bit(x >= y)|bit(math.IsNaN(float64(x))) == negate
 		}
 		return
 	}
