@@ -20,7 +20,7 @@ func ParseDecimal(s string, t vec.Type) (vec.Int128, bool) {
 		s = s[1+len(fraction):]
 	}
 	exponent, ok := parseExponent(s)
-	if !ok || len(whole)+len(fraction) == 0 {
+	if !ok || len(whole)+len(fraction) == 0 || exponent-len(fraction) >= vec.MaxPrecision {
 		return vec.Int128{}, false
 	}
 	value, ok := leadingValue(whole, fraction, len(whole)+exponent+t.Scale)

@@ -112,11 +112,3 @@ func atan(x float64) float64 { return atan2(x, 1) }
 func asin(x float64) float64 { return refined(math.Asin(x), pair{x, 0}, complement(x)) }
 
 func acos(x float64) float64 { return refined(math.Acos(x), complement(x), pair{x, 0}) }
-
-func cbrt(x float64) float64 {
-	root := math.Cbrt(x)
-	if size := math.Abs(x); size > 1e-250 && size < 1e250 {
-		root -= product(root, root).times(pair{root, 0}).plus(pair{-x, 0}).high / (3 * root * root)
-	}
-	return root
-}

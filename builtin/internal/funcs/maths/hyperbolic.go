@@ -49,10 +49,18 @@ func tanh(x float64) float64 {
 }
 
 func asinh(x float64) float64 {
-	if math.IsInf(x, -1) {
-		return x
+	if math.IsInf(x*x, 0) {
+		return math.Copysign(log(math.Abs(x))+math.Ln2, x)
 	}
 	return log(x + math.Sqrt(x*x+1))
 }
 
-func acosh(x float64) float64 { return log(x + math.Sqrt(x*x-1)) }
+func acosh(x float64) float64 {
+	switch {
+	case x < 1:
+		return math.NaN()
+	case math.IsInf(x*x, 0):
+		return log(x) + math.Ln2
+	}
+	return log(x + math.Sqrt(x*x-1))
+}

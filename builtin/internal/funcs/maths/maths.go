@@ -79,7 +79,7 @@ func powerFunctions() []expr.Function {
 	return []expr.Function{
 		constant("e", "Euler's number.", math.E),
 		unary("sqrt", "The square root; NaN below 0.", math.Sqrt),
-		unary("cbrt", "The cube root.", cbrt),
+		unary("cbrt", "The cube root.", math.Cbrt),
 		unary("exp", "e to the power x.", exp),
 		unary("expm1", "exp(x) - 1, accurate near 0.", math.Expm1),
 		binary("pow", "x, y", "x to the power y.", pow, "power"),

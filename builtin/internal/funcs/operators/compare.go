@@ -61,6 +61,8 @@ func (c comparison) commonType(b *expr.Binding) (vec.Type, bool) {
 	case b.Env.ANSI:
 	case left.Kind == vec.String && right.Kind == vec.Decimal:
 		return vec.Float64.Type(), true
+	case left.Kind == vec.String && right.IsInterval():
+		return right, false
 	case left.Kind == vec.String && coerce.IsAtomic(right):
 		return right, true
 	case left.Kind == vec.Bool && right.IsNumeric() && !c.less:
