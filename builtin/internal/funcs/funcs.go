@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/aggregates"
 	"github.com/weft/weft/builtin/internal/funcs/casts"
 	"github.com/weft/weft/builtin/internal/funcs/conditionals"
+	"github.com/weft/weft/builtin/internal/funcs/datetimes"
 	"github.com/weft/weft/builtin/internal/funcs/maths"
 	"github.com/weft/weft/builtin/internal/funcs/operators"
 	"github.com/weft/weft/builtin/internal/funcs/regexes"
@@ -21,6 +22,7 @@ func All() []expr.Function {
 		conditionals.Functions(),
 		operators.Functions(),
 		casts.Functions(),
+		datetimes.Functions(),
 		aggregates.Functions(),
 		texts.Functions(),
 		regexes.Functions(),
