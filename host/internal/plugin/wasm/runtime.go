@@ -69,12 +69,14 @@ func (r Runtime) Load(ctx context.Context, registration *plugin.Registration, co
 
 func (r Runtime) load(ctx context.Context, registration *plugin.Registration, code []byte) (*module, error) {
 	cached := openCache(r.CacheDir, registration.SHA256)
-	rewritten, found := cached.read()
+	rewrite := fuel.Rewrite
 	if r.withoutFuel {
-		rewritten, cached = code, ""
-	} else if !found {
+		rewrite, cached = fuel.RewriteUnmetered, ""
+	}
+	rewritten, found := cached.read()
+	if !found {
 		var err error
-		if rewritten, err = fuel.Rewrite(ctx, code); err != nil {
+		if rewritten, err = rewrite(ctx, code); err != nil {
 			return nil, err
 		}
 		cached.write(rewritten)

@@ -64,6 +64,9 @@ func (m *rewriter) body(e *editor) {
 
 // charge returns code that takes the value of amount from the tank, and refuels if that empties it.
 func (m *rewriter) charge(amount []byte) []byte {
+	if m.unmetered {
+		return nil
+	}
 	code := append(indexed(nil, opGlobalGet, m.tank), amount...)
 	code = indexed(append(code, opI32Sub), opGlobalSet, m.tank)
 	code = append(indexed(code, opGlobalGet, m.tank), opI32Const, 0, opI32LtS, opIf, emptyBlock)

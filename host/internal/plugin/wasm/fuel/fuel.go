@@ -57,6 +57,16 @@ const (
 // Rewrite returns a valid WebAssembly 2.0 module with fuel added, its tables capped, and no custom section but the
 // names of its functions.
 func Rewrite(ctx context.Context, module []byte) ([]byte, error) {
+	return (&rewriter{}).module(ctx, module)
+}
+
+// RewriteUnmetered makes every change of Rewrite but the charges, so that a benchmark can tell what they cost. Nothing
+// can stop the module that it returns.
+func RewriteUnmetered(ctx context.Context, module []byte) ([]byte, error) {
+	return (&rewriter{unmetered: true}).module(ctx, module)
+}
+
+func (m *rewriter) module(ctx context.Context, module []byte) ([]byte, error) {
 	if !bytes.HasPrefix(module, []byte(header)) {
 		return nil, errors.New("it is not a WebAssembly module")
 	}
@@ -65,7 +75,7 @@ func Rewrite(ctx context.Context, module []byte) ([]byte, error) {
 		return nil, err
 	}
 	// The rewriter reads first because it bounds every count, which wazero allocates for on trust.
-	rewritten, err := rewrite(parts)
+	rewritten, err := m.rewrite(parts)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +132,8 @@ func split(body []byte) (*sections, error) {
 	return s, r.err
 }
 
-func rewrite(s *sections) ([]byte, error) {
-	m := &rewriter{fromGo: s.fromGo}
+func (m *rewriter) rewrite(s *sections) ([]byte, error) {
+	m.fromGo = s.fromGo
 	out := append(make([]byte, 0, len(s.plain)+len(s.plain)/8), header...)
 	// In the order of the binary format, in which each section needs only counts from those before it.
 	for _, step := range []struct {

@@ -21,9 +21,10 @@ type rewriter struct {
 	// refuel follows the module's own imports, so every function that it defines moves up by one.
 	refuel uint32
 	// tank is the global that holds the fuel. The next holds a length while it is charged for.
-	tank   uint32
-	locals uint64
-	fromGo bool
+	tank      uint32
+	locals    uint64
+	fromGo    bool
+	unmetered bool
 }
 
 func (m *rewriter) types(e *editor) {
