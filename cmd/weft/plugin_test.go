@@ -1,0 +1,29 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestPlugins runs the scripts that need a real plugin, whose module is $PROBE.
+func TestPlugins(t *testing.T) {
+	dir := t.TempDir()
+	module := filepath.Join(dir, "probe.wasm")
+	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", module, "../../host/internal/plugin/testdata/probe")
+	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	params := scriptParams(t, []string{filepath.Join("testdata", "plugins", "probe", "life.txtar")})
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("PROBE", module)
+		env.Setenv("WEFT_CACHE_DIR", filepath.Join(dir, "cache"))
+		return setup(env)
+	}
+	testscript.Run(t, params)
+}
