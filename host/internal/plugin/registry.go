@@ -52,7 +52,7 @@ func (r *Registry) Get(name string) (*Registration, error) {
 	if i < 0 {
 		hint := diag.Suggest(name, names)
 		if hint == "" {
-			hint = "register it with: weft plugin add PATH"
+			hint = "it is not in " + r.Dir + "; in the workspace, register it with: weft plugin add PATH"
 		}
 		return nil, &diag.Diagnostic{Message: fmt.Sprintf("unknown extension %q", name), Hint: hint, Cause: fs.ErrNotExist}
 	}

@@ -75,6 +75,8 @@ func TestGuards(t *testing.T) {
 		{name: "sleep", want: "would sleep past its time limit", guest: w.Guest{
 			Call: w.Join(w.Call(w.PollOneoff, w.DataAt, 0, 1, 64), drop), Data: w.Words(0, 0, 0, 0, 1, 0, 0, 1<<20, 0, 0, 0, 0)}},
 		{name: "memory growth", want: "ran out of memory, of which its limit is 8MiB", guest: w.Guest{Call: growUntilRefused}},
+		{name: "a loop after memory is refused", want: "its limit is 8MiB: a call ran past", guest: w.Guest{
+			Call: w.Join(w.I32(1<<10), w.Code{0x40, 0}, drop, w.Forever())}},
 		{name: "trap", want: "it trapped: unreachable; it printed: oh no", guest: w.Guest{Call: append(print, w.Unreachable), Data: text("oh no\n")}},
 		{name: "endless printing", want: "logged more than the limit", guest: w.Guest{Call: w.Forever(print), Data: text(strings.Repeat("x", 99))}},
 		{name: "endless logging", want: "logged more than the limit", guest: w.Guest{Call: w.Forever(w.Call(w.Send, abi.SendLog, 0, 0))}},

@@ -89,7 +89,8 @@ func (s *sandbox) guard(ctx context.Context, call func() error) error {
 		}
 		return err
 	}
-	if s.memory.exhausted && s.stopped == nil {
+	// Go's dump of a deep stack can outlast the time limit, but the memory is still the cause.
+	if s.memory.exhausted && ctx.Err() == nil {
 		err = fmt.Errorf("it ran out of memory, of which its limit is %s: %w", s.limits.Memory, err)
 	}
 	if words := lastWords(string(s.printed)); words != "" {
