@@ -144,7 +144,7 @@ func (m *module) check() error {
 		if f == nil && want.name != exportInitialize {
 			return fmt.Errorf("it is not a weft plugin: it does not export %s", want.name)
 		}
-		if f != nil && !(slices.Equal(f.ParamTypes(), i32s(want.params)) && slices.Equal(f.ResultTypes(), i32s(want.results))) {
+		if f != nil && (!slices.Equal(f.ParamTypes(), i32s(want.params)) || !slices.Equal(f.ResultTypes(), i32s(want.results))) {
 			return fmt.Errorf("its export %s must take %d i32 and return %d", want.name, want.params, want.results)
 		}
 	}
