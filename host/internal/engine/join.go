@@ -31,6 +31,8 @@ type joinSide struct {
 	schema   vec.Schema
 	computed []*expr.Expr
 	keyAt    []int
+	// guards are the join's conditions that read only this side.
+	guards []*expr.Expr
 	// outer says that rows without a match are kept, beside NULLs.
 	outer bool
 }
@@ -43,6 +45,8 @@ func (o *operator) newJoiner(spec *plan.Join) *joiner {
 		found, _ := (&plan.Join{Conditions: []*expr.Expr{condition}}).Keys(len(left.schema))
 		if len(found) == 0 || !sameLayout(found[0].Left.Type, found[0].Right.Type) {
 			j.residual = append(j.residual, condition)
+			left.noteGuard(condition, 0)
+			right.noteGuard(condition, len(left.schema))
 			continue
 		}
 		left.addKey(found[0].Left)
@@ -73,13 +77,42 @@ func (s *joinSide) addKey(key *expr.Expr) {
 	s.keyAt, s.computed = append(s.keyAt, len(s.schema)+len(s.computed)), append(s.computed, key)
 }
 
+// noteGuard keeps a condition if it reads only this side, whose columns start at first.
+func (s *joinSide) noteGuard(condition *expr.Expr, first int) {
+	elsewhere := func(i int) bool { return i < first || i >= first+len(s.schema) }
+	if !condition.IsVolatile() && !slices.ContainsFunc(condition.Columns(), elsewhere) {
+		s.guards = append(s.guards, condition.Remap(func(i int) int { return i - first }))
+	}
+}
+
+// computeKeys does not let a key fail on a row that the guards keep from matching, as in
+// "kind = 'order' AND CAST(ref AS int) = id". Such a row's keys may be NULL instead.
+func (s *joinSide) computeKeys(ctx context.Context, batch vec.Batch) (vec.Batch, error) {
+	keys, failure := evaluate(ctx, s.computed, batch)
+	if failure == nil || len(s.guards) == 0 {
+		return keys, failure
+	}
+	rows, err := expr.Select(ctx, s.guards, batch)
+	if err != nil {
+		return keys, err
+	}
+	if keys, err = evaluate(ctx, s.computed, batch.View(rows)); err != nil {
+		return keys, err
+	}
+	places := slices.Repeat([]int32{-1}, batch.Rows)
+	for i, row := range rows {
+		places[row] = int32(i)
+	}
+	return keys.View(places), nil
+}
+
 func (j *joiner) openSide(ctx context.Context, s *joinSide) (stream, error) {
 	in, err := j.input(ctx, s.input)
 	if len(s.computed) == 0 {
 		return in, err
 	}
 	return in.mapped(func(w *worker, batch vec.Batch, emit emitter) error {
-		computed, err := evaluate(w.ctx, s.computed, batch)
+		computed, err := s.computeKeys(w.ctx, batch)
 		if err != nil {
 			return err
 		}
