@@ -20,7 +20,8 @@ type Options struct {
 	Workers int
 	// Memory is how many bytes a run may use. By default it is DefaultMemory.
 	Memory int64
-	// SpillDir takes the rows that do not fit in memory. By default it is the system's temporary folder.
+	// SpillDir takes the rows that do not fit in memory. By default it is the system's temporary folder, or
+	// /var/tmp where that would be a /tmp kept in memory.
 	SpillDir string
 	// BatchRows and NoOptimize never change a result. They are there to show that.
 	BatchRows  int

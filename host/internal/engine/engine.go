@@ -17,7 +17,7 @@ import (
 type Options struct {
 	Workers, BatchRows int
 	Budget             *vec.Budget
-	// SpillDir takes the rows that do not fit the budget. "" is the system's temporary folder.
+	// SpillDir takes the rows that do not fit the budget. "" is a temporary folder on disk.
 	SpillDir string
 	// Stats, if set, is kept up to date while the plan runs.
 	Stats *Stats
@@ -32,7 +32,8 @@ func Run(ctx context.Context, roots []*plan.Op, options Options) ([]plan.Stage, 
 	if options.BatchRows <= 0 {
 		options.BatchRows = vec.DefaultBatchRows
 	}
-	if options.SpillDir != "" {
+	// The temporary folder may be large, and only on Windows does a killed run leave files in it.
+	if options.SpillDir != "" || runtime.GOOS == "windows" {
 		spill.Sweep(options.SpillDir)
 	}
 	stages, err := writeAll(ctx, prepare(ctx, roots, options))

@@ -20,7 +20,7 @@ const filePrefix = "weft-spill-"
 // Space is the memory and the folder that one operator works in. It is safe for concurrent use.
 type Space struct {
 	Budget *vec.Budget
-	// Dir is made when it is first needed. "" is the system's temporary folder.
+	// Dir is made when it is first needed. "" is a temporary folder on disk.
 	Dir       string
 	Workers   int
 	BatchRows int
@@ -96,7 +96,7 @@ func Sweep(dir string) {
 
 func folder(dir string) string {
 	if dir == "" {
-		return os.TempDir()
+		return defaultFolder()
 	}
 	return dir
 }
@@ -110,7 +110,7 @@ func (s *Space) create() (*file, error) {
 	if err := os.MkdirAll(folder(s.Dir), 0o700); err != nil {
 		return nil, s.explain(err)
 	}
-	opened, err := os.CreateTemp(s.Dir, filePrefix+"*")
+	opened, err := os.CreateTemp(folder(s.Dir), filePrefix+"*")
 	if err != nil {
 		return nil, s.explain(err)
 	}
