@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/diag"
@@ -80,6 +81,22 @@ func runFlags(command *cobra.Command, options *host.Options) {
 	flags.StringVar(&options.SpillDir, "spill-dir", "", "the `FOLDER` for rows that do not fit in memory (default: the temporary folder)")
 	flags.Var(parsed("N", &options.BatchRows, countUpTo(maxBatchRows)), "batch-rows", "rows in a batch")
 	_ = flags.MarkHidden("batch-rows")
+}
+
+// usageHint says where help is, or names the flags that an unknown one may stand for.
+func usageHint(command *cobra.Command, err error) string {
+	help := fmt.Sprintf("see %s --help", command.CommandPath())
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return help
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	return cmp.Or(diag.Suggest("--"+unknown.GetSpecifiedName(), names), help)
 }
 
 func parseNow(text string) (time.Time, error) {

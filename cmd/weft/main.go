@@ -52,8 +52,8 @@ func execute(args []string) int {
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if !a.started && err != nil {
-		err = usageError(diag.Errorf(diag.Span{}, "%w", err).WithHint(fmt.Sprintf("see %s --help", command.CommandPath())))
-		a.result.wanted = slices.Contains(args, "--json")
+		err = usageError(diag.Errorf(diag.Span{}, "%w", err).WithHint(usageHint(command, err)))
+		a.result.wanted = slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 	}
 	runtime.KeepAlive(a.ballast)
 	return a.finish(ctx, err)

@@ -132,7 +132,20 @@ func (g *Graph) checkOptions(n *node) {
 	}
 	var problems diag.List
 	n.options, problems = config.Check(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)))
+	markHarmlessMisspellings(problems)
 	g.report(n, slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return n.unfilled(d.Span) }))
+}
+
+// markHarmlessMisspellings lets a node be checked further when a misspelt key is one that no other depends on.
+func markHarmlessMisspellings(problems diag.List) {
+	for _, key := range []string{"select", "exclude", "sort", "limit", "comment"} {
+		hint := diag.Suggest(key, []string{key})
+		for _, d := range problems {
+			if d.Hint == hint {
+				d.Cause = config.ErrStrayKey
+			}
+		}
+	}
 }
 
 // unfilled reports whether a value may still hold a reference that could not be filled in, and so cannot be judged.

@@ -45,6 +45,7 @@ func (g *Graph) Targets(run Run) ([]*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.warnOfFeedback(run)
 	return l.outputs((*node).isTarget), nil
 }
 
@@ -131,7 +132,9 @@ func (l *lowering) visit(n *node) {
 		ready = ready && l.built[input.node] != nil
 	}
 	if !ready {
-		l.checkSyntax(n)
+		if n.kind != nil {
+			l.checkSyntax(n, slices.Concat(n.kind.Options, hostOptions(n.kind)))
+		}
 		return
 	}
 	if l.run.Env.Ctx.Err() != nil {
@@ -140,6 +143,9 @@ func (l *lowering) visit(n *node) {
 	l.building = n
 	op, err := l.build(n, n.kind, n.options)
 	l.problems = append(l.problems, n.own(err)...)
+	if op == nil {
+		l.checkSyntax(n, hostOptions(n.kind))
+	}
 	// A stray key may have been meant to change the columns, so those who read them are not judged.
 	if op != nil && len(n.problems) == 0 {
 		stamp(op, n)
@@ -148,11 +154,8 @@ func (l *lowering) visit(n *node) {
 }
 
 // checkSyntax finds what can be found in the expressions of a node that cannot be built.
-func (l *lowering) checkSyntax(n *node) {
-	if n.kind == nil {
-		return
-	}
-	visitOptions(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)), func(v plan.Value, kind plan.Kind) {
+func (l *lowering) checkSyntax(n *node, options []plan.Option) {
+	visitOptions(n.options, options, func(v plan.Value, kind plan.Kind) {
 		if (kind == plan.Expression || kind == plan.NamedExpression) && !n.unfilled(v.Span) {
 			l.problems = append(l.problems, n.own(sql.CheckSyntax(v.Text()))...)
 		}

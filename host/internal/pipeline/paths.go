@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/host/diag"
@@ -106,6 +107,19 @@ func (g *Graph) checkTargets() {
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would change the registration of an extension", w.Path.Value))
 		default:
 			writers[w.Location] = w.Node
+		}
+	}
+}
+
+// warnOfFeedback names the targets that the pipeline itself reads, most often through a pattern that is too wide.
+func (g *Graph) warnOfFeedback(run Run) {
+	reads, writes := g.Accesses()
+	for _, w := range writes {
+		if i := slices.IndexFunc(reads, func(read Access) bool { return read.Includes(w) }); i >= 0 {
+			d := diag.Warningf(w.Path.Span, "the node %q reads %s, so the next run may read this output as its input",
+				reads[i].Node, reads[i].Path.Value).WithHint("unless that is meant, write to another folder")
+			d.Node = w.Node
+			run.Warn(d)
 		}
 	}
 }
