@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/internal/explain"
@@ -46,12 +47,35 @@ func (p *Pipeline) hasSameFile(other *Pipeline) bool {
 	return p.graph.File.Path == other.graph.File.Path
 }
 
-// Check reports every error that can be found from the schemas of the pipeline's sources.
-func (p *Pipeline) Check(ctx context.Context) error {
+// Check reports every error that can be found from the schemas of the pipeline's sources. A local file that is
+// missing, but that one of the others writes, gets a warning instead, and its columns are not checked.
+func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 	s := p.begin(ctx)
 	defer s.end()
+	for _, other := range others {
+		if !p.hasSameFile(other) {
+			s.await(other)
+		}
+	}
 	_, err := s.lower(p.graph.Targets)
 	return err
+}
+
+// await sets aside the nodes that read a file which is missing until another pipeline has run.
+func (s *session) await(other *Pipeline) {
+	_, writes := other.graph.Accesses()
+	writes = slices.DeleteFunc(writes, func(w pipeline.Access) bool { return !w.IsMissing() })
+	if len(writes) == 0 {
+		return
+	}
+	reads, _ := s.graph.Accesses()
+	for _, read := range reads {
+		if slices.ContainsFunc(writes, read.Includes) {
+			d := diag.Warningf(read.Path.Span, "the columns of %s cannot be checked until %s has run", read.Path.Value, other.file)
+			d.Node, s.run.Awaited = read.Node, append(s.run.Awaited, read.Node)
+			s.run.Warn(d)
+		}
+	}
 }
 
 // Schema returns the columns that a node gives, or a target takes. The node "" is the last in the file.

@@ -121,7 +121,7 @@ func prepareAll(jobs []*job) error {
 		if len(j.after) == 0 {
 			err = j.prepare()
 		} else {
-			err = j.session.failure(j.pipeline.graph.Problems().Err(), true)
+			err = j.checkEarly()
 		}
 		if j.session.ctx.Err() != nil && err != nil {
 			return err
@@ -129,6 +129,22 @@ func prepareAll(jobs []*job) error {
 		problems.Add(err)
 	}
 	return invalid(problems.Err())
+}
+
+// checkEarly finds the errors that do not depend on what the jobs before will write.
+func (j *job) checkEarly() error {
+	_, err := j.session.lower(func(run pipeline.Run) ([]*plan.Op, error) {
+		run.Warn = func(*diag.Diagnostic) {} // prepare gives them
+		for _, other := range j.after {
+			for _, read := range j.reads {
+				if slices.ContainsFunc(other.writes, read.Includes) {
+					run.Awaited = append(run.Awaited, read.Node)
+				}
+			}
+		}
+		return j.pipeline.graph.Targets(run)
+	})
+	return err
 }
 
 func (j *job) prepare() (err error) {

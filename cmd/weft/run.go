@@ -69,7 +69,7 @@ func (a *app) check(ctx context.Context, args []string, options host.Options) er
 	pipelines, loadErr := a.load(args, options)
 	problems := []error{loadErr}
 	for _, p := range pipelines {
-		err := p.Check(ctx)
+		err := p.Check(ctx, pipelines...)
 		if failure, ok := errors.AsType[*host.Error](err); ok && !failure.Invalid {
 			return err
 		}

@@ -44,7 +44,7 @@ type edge struct {
 	span diag.Span
 }
 
-// NewGraph checks each node's options and its links to the others. What it finds is reported by Lower.
+// NewGraph checks each node's options and its links to the others. What it finds is reported when it is lowered.
 func NewGraph(file *config.Pipeline, r *registry.Registry) *Graph {
 	g := &Graph{File: file, registry: r, byName: map[string]*node{}}
 	for _, written := range file.Nodes {
@@ -73,15 +73,6 @@ func (g *Graph) TypeOf(name string) string {
 		return n.kind.Type
 	}
 	return ""
-}
-
-// Problems returns everything that was found without opening anything.
-func (g *Graph) Problems() diag.List {
-	problems := slices.Clone(g.File.Problems)
-	for _, n := range g.nodes {
-		problems = append(problems, n.problems...)
-	}
-	return problems
 }
 
 func (g *Graph) report(n *node, err error) {

@@ -26,6 +26,9 @@ type Run struct {
 	Extensions *plugin.Session
 	// Warn is safe for concurrent use.
 	Warn func(*diag.Diagnostic)
+	// Awaited names the nodes whose files another pipeline is still to write. Their columns are taken as unknown, so
+	// the plan is incomplete and serves only to find errors.
+	Awaited []string
 }
 
 // lowering is the state that the nodes of one plan share.
@@ -126,7 +129,7 @@ func (l *lowering) visit(n *node) {
 	}
 	l.built[n] = nil
 	l.problems = append(l.problems, n.problems...)
-	ready := n.buildable()
+	ready := n.buildable() && !slices.Contains(l.run.Awaited, n.name)
 	for _, input := range n.inputs {
 		l.visit(input.node)
 		ready = ready && l.built[input.node] != nil

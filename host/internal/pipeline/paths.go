@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,15 @@ func (a Access) Includes(written Access) bool {
 		}
 		location = location[:slash]
 	}
+}
+
+// IsMissing reports whether the place is a local one that does not exist.
+func (a Access) IsMissing() bool {
+	if store.Scheme(a.Location) != "" {
+		return false
+	}
+	_, err := os.Stat(a.Location)
+	return errors.Is(err, os.ErrNotExist)
 }
 
 // Accesses returns the places that the pipeline's sources read and its targets write.
