@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/weft/weft/builtin/internal/formats/textfile"
 	"github.com/weft/weft/builtin/internal/textual"
@@ -18,6 +19,11 @@ const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 // partitions returns, for each file, the columns that its name=value folders give.
 func partitions(files []File, options format.ReadOptions) ([][]constant, error) {
 	names, _ := partitionOf(files[0])
+	for i, name := range names {
+		if slices.ContainsFunc(names[:i], func(earlier string) bool { return strings.EqualFold(earlier, name) }) {
+			return nil, fmt.Errorf("%s: two of its folders give the partition column %q", files[0].Name, name)
+		}
+	}
 	var text []byte
 	spans := make([][]textfile.Span, len(names))
 	for _, file := range files {
@@ -72,7 +78,7 @@ func partitionOf(file File) (names, values []string) {
 }
 
 func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
+	if plain, err := url.PathUnescape(text); err == nil && utf8.ValidString(plain) {
 		return plain
 	}
 	return text

@@ -37,7 +37,11 @@ type dataset struct {
 	schema  vec.Schema
 	rows    int64
 
+	firstRow  string // after any titles, with its fields trimmed
+	hasHeader bool
+
 	quotesAll, headIsWhole bool
+	quotesNull             bool   // the header is quoted too, so quotes do not set a value apart from the null text
 	head                   []byte // the first records, until the columns are known
 	warnings               []string
 }
@@ -64,15 +68,25 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		return nil, err
 	}
 	datasets := make([]*dataset, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(options.Workers, 1))
-	for i, file := range files {
-		datasets[i] = &dataset{dialect: given, source: textfile.Source{
-			File: file, Encoding: options.CSV.Encoding, ChunkBytes: chunkBytes, Unended: "is a quote left open?",
-		}}
-		group.Go(func() error { return datasets[i].study(ctx, options, style) })
+	studyRest := func(options format.ReadOptions) error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(max(options.Workers, 1))
+		for i, file := range files {
+			if datasets[i] == nil {
+				datasets[i] = &dataset{dialect: given, source: textfile.Source{
+					File: file, Encoding: options.CSV.Encoding, ChunkBytes: chunkBytes, Unended: "is a quote left open?",
+				}}
+				group.Go(func() error { return datasets[i].study(ctx, options, style) })
+			}
+		}
+		return group.Wait()
 	}
-	if err := group.Wait(); err != nil {
+	if err := studyRest(options); err != nil {
+		return nil, err
+	}
+	forgetMissedHeaders(datasets)
+	options.CSV.Header = new(true)
+	if err := studyRest(options); err != nil {
 		return nil, err
 	}
 	settle(datasets)
@@ -89,6 +103,19 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		options.Warn("more files have title rows or a doubtful header")
 	}
 	return opened, nil
+}
+
+// forgetMissedHeaders sets to nil the files whose first row was taken for data, though it is another file's header.
+func forgetMissedHeaders(datasets []*dataset) {
+	headers := map[string]bool{}
+	for _, d := range datasets {
+		headers[d.firstRow] = headers[d.firstRow] || d.hasHeader
+	}
+	for i, d := range datasets {
+		if !d.hasHeader && d.firstRow != "" && headers[d.firstRow] {
+			datasets[i] = nil
+		}
+	}
 }
 
 func (d *dataset) Schema() vec.Schema  { return d.schema }

@@ -154,6 +154,8 @@ func (d *dataset) adopt(s *sample, head textfile.Head, skip int, options format.
 	d.source.Skip, d.source.SkipLines = int64(skip), textfile.CountLines(head.Text[:skip])
 	d.rows = head.Estimate(textfile.CountLines(head.Text[skip:]))
 	d.quotesAll = len(data) > 0 && !slices.ContainsFunc(data, func(r row) bool { return !r.allQuoted })
+	d.firstRow, d.hasHeader = strings.Join(top.cells, "\x00"), header
+	d.quotesNull = d.quotesAll && header && top.allQuoted
 	d.head, d.headIsWhole = head.Text[skip:], head.Whole
 	return nil
 }

@@ -84,6 +84,7 @@ func character(key string, option *string, otherwise int) (int, error) {
 func styleOf(options format.ReadOptions) (textfile.Style, error) {
 	zone := textual.NewZone(options.Settings.Zone)
 	style := textfile.Style{Zone: zone}
+	style.OrderAs(options.CSV.DateFormat, options.CSV.TimestampFormat)
 	if options.CSV.Decimal != "" {
 		style.Mark = options.CSV.Decimal[0]
 	}

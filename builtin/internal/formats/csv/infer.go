@@ -51,7 +51,10 @@ func (d *dataset) study(ctx context.Context, options format.ReadOptions, style t
 }
 
 func (d *dataset) chooseColumns(options format.ReadOptions, declared textfile.Style) error {
-	declared.QuotesAll = d.quotesAll
+	declared.QuotesAll = d.quotesAll || len(d.names) == 1 // alone in its row, a NULL is written as ""
+	if d.quotesNull {
+		declared.QuotedNull = d.null
+	}
 	inferred := declared
 	if inferred.Mark == 0 && d.delimiter == "," {
 		inferred.Mark = '.' // here a quoted "1,5" is as likely a list

@@ -43,7 +43,7 @@ func (g *grid) fill(bad func(textfile.Fault)) bool {
 		case count != g.width:
 			problem = fmt.Sprintf("the row has %s, but %d are expected", fieldCount(count), g.width)
 			if g.width == 1 {
-				problem = fmt.Sprintf("the row has %s, but the file has one column", fieldCount(count))
+				problem = fmt.Sprintf("the row has %s, but the file has one column; if they are one value, set csv.decimal or another csv.delimiter", fieldCount(count))
 			}
 		case !g.allUTF8 && !utf8.Valid(g.text[start:g.pos]):
 			problem = "the row has bytes that are not valid in the file's encoding; csv.encoding names it"

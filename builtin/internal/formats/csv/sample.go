@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,8 @@ type row struct {
 	width      int
 	malformed  bool
 	allQuoted  bool
+	// spaced says that a space follows a delimiter, as in prose.
+	spaced bool
 }
 
 // sample is the head of a file, as one dialect reads it.
@@ -46,6 +49,7 @@ func takeSample(d dialect, text []byte, whole bool) *sample {
 		if r.end < len(text) && text[r.end-1] == '\r' && text[r.end] == '\n' {
 			r.end++
 		}
+		r.spaced = bytes.Contains(text[r.start:r.end], []byte(d.delimiter+" "))
 		for _, field := range fields[:min(count, len(fields))] {
 			cell := ""
 			if !field.IsNull() {
@@ -163,6 +167,8 @@ func (s *sample) findTop(schema vec.Schema) int {
 	case header > 0:
 		return at
 	case slices.ContainsFunc(titles, func(r row) bool { return !r.isCaption() }), at == len(s.rows)-1:
+		return 0
+	case s.rows[at].spaced && s.rows[at+1].spaced: // more likely one column of phrases, such as "Lee; Bo"
 		return 0
 	case width > 2 || at > 1 || strings.Contains(titles[0].cells[0], " "):
 		return at

@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/weft/weft/builtin/internal/textual"
@@ -29,6 +30,38 @@ type Style struct {
 	QuotesAll bool
 	// Date, Timestamp and Local, the last for timestamp_ntz, may be nil.
 	Date, Timestamp, Local Pattern
+	// QuotedNull, unless it is "", stands for NULL in columns that do not hold text, though it was quoted.
+	QuotedNull string
+	order      order
+}
+
+// OrderAs makes all dates that end with their year have the order of day and month that one of the patterns has.
+// Patterns that disagree settle nothing.
+func (s *Style) OrderAs(patterns ...string) {
+	var g Guess
+	for _, pattern := range patterns {
+		day, month := strings.IndexByte(pattern, 'd'), strings.IndexByte(pattern, 'M')
+		switch {
+		case day < 0, month < 0, strings.IndexByte(pattern, 'y') < max(day, month), strings.Contains(pattern, "MMM"):
+		case day < month:
+			g.seen |= sawDayFirst
+		default:
+			g.seen |= sawMonthFirst
+		}
+	}
+	s.order = g.order()
+}
+
+// dropQuotedNulls turns the cells that hold QuotedNull into NULLs, in place.
+func (s *Style) dropQuotedNulls(cells Cells) {
+	if s.QuotedNull == "" {
+		return
+	}
+	for row := range cells.Rows {
+		if span := &cells.Spans[row*cells.Stride]; !span.IsNull() && string(span.Of(cells.Text)) == s.QuotedNull {
+			*span = Null()
+		}
+	}
 }
 
 // sighting is a set of things seen in a column.
@@ -96,6 +129,7 @@ func (g Guess) IsMixed() bool {
 
 // Observe looks at a column's values, as far as they can change its inferred type.
 func (g *Guess) Observe(cells Cells, style *Style) {
+	style.dropQuotedNulls(cells)
 	g.match(cells, style.Date, sawDateMatch, sawDateMiss)
 	g.match(cells, style.Timestamp, sawTimestampMatch, sawTimestampMiss)
 	for row := 0; row < cells.Rows && !g.IsText(); row++ {
@@ -107,6 +141,7 @@ func (g *Guess) Observe(cells Cells, style *Style) {
 
 // ObserveAll looks at every value, for a column whose type is given and whose bad values prove nothing.
 func (g *Guess) ObserveAll(cells Cells, style *Style) {
+	style.dropQuotedNulls(cells)
 	for row := range cells.Rows {
 		if span := cells.Spans[row*cells.Stride]; !span.IsNull() {
 			g.Add(span.Of(cells.Text), style)
@@ -247,6 +282,12 @@ func isExponent(text []byte) bool {
 
 // Infer returns the narrowest reading that changes no value. Commas says that the file writes decimal commas.
 func (g Guess) Infer(style *Style, commas bool) Reading {
+	switch style.order { // values of the other order then leave the column text
+	case dayFirst:
+		g.seen |= sawDayFirst
+	case monthFirst:
+		g.seen |= sawMonthFirst
+	}
 	r := g.As(g.inferType(commas), style, commas)
 	switch {
 	case g.saw(sawDateMatch) && !g.saw(sawDateMiss):
@@ -295,7 +336,7 @@ func (g Guess) order() order {
 
 // As returns the way to read the column as a given type.
 func (g Guess) As(t vec.Type, style *Style, commas bool) Reading {
-	r := Reading{Type: t, style: style, mark: style.Mark, order: g.order()}
+	r := Reading{Type: t, style: style, mark: style.Mark, order: cmp.Or(style.order, g.order())}
 	if r.mark == 0 {
 		if r.mark = '.'; (commas || g.saw(sawSureComma)) && !g.saw(sawSurePoint) {
 			r.mark = ','

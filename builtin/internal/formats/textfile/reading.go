@@ -1,11 +1,13 @@
 package textfile
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/weft/weft/builtin/internal/decimal"
 	"github.com/weft/weft/builtin/internal/textual"
@@ -33,6 +35,9 @@ type Reading struct {
 // Parse returns the cells as a column. A value that is not of the type is reported to bad, and is NULL.
 func (r *Reading) Parse(cells Cells, bad func(row int, reason string)) *vec.Column {
 	p := &parser{Reading: r, Cells: cells, bad: bad}
+	if !r.Type.IsBytes() {
+		r.style.dropQuotedNulls(cells)
+	}
 	switch r.Type.Kind {
 	case vec.String:
 		return p.strings()
@@ -243,10 +248,22 @@ func (p *parser) whyNot(text []byte) string {
 	case p.Type.IsNumeric() && !p.Type.IsInteger() && !p.style.Plain && g.AddNumber(text, 0) &&
 		g.saw(sawPoint|sawComma) && g.saw(sawPoint) != (p.mark == '.'):
 		return fmt.Sprintf("%s with the decimal mark %q; csv.decimal sets it", reason, string(p.mark))
-	case p.Type.IsNumeric() && g.AddNumber(text, p.mark) && (!p.Type.IsInteger() || g.saw(sawInteger)):
+	case p.Type.IsNumeric() && groupsThousands(text):
+		return reason + ": it seems to group thousands; read it as a string, and remove the separators with replace"
+	case p.Type.IsNumeric() && g.AddNumber(text, p.mark) && (!p.Type.IsInteger() || !g.saw(sawPoint|sawComma|sawExponent)):
 		return fmt.Sprintf("%s does not fit %s", Quote(text), p.Type)
 	}
 	return reason
+}
+
+// groupsThousands reports whether text is like 1,234.5, 1.234.567 or 1 234.
+func groupsThousands(text []byte) bool {
+	text = bytes.TrimPrefix(text, []byte("-"))
+	first := digitsEnd(text, 0)
+	separator, size := utf8.DecodeRune(text[first:])
+	const separators = ",.' \u00a0\u202f"
+	return first >= 1 && first <= 3 && strings.ContainsRune(separators, separator) && digitsEnd(text, first+size) == first+size+3 &&
+		(separator != '.' || len(text) > first+size+3) && len(bytes.Trim(text, "0123456789"+separators)) == 0
 }
 
 // Quote shows a file's text in a message, cut short if it is long.
