@@ -160,7 +160,7 @@ type codecReader struct {
 
 func (r *codecReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a reader ends with the bare value
 		err = damaged(r.name, err)
 	}
 	return n, err

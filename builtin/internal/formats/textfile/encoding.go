@@ -190,7 +190,7 @@ type sniffer struct {
 
 func (s *sniffer) Read(p []byte) (int, error) {
 	n, err := s.from.Read(p)
-	if s.decided || (err != nil && err != io.EOF) {
+	if s.decided || (err != nil && err != io.EOF) { //nolint:errorlint // a reader ends with the bare value
 		return n, err
 	}
 	plain := asciiPrefix(p[:n])
