@@ -5,7 +5,8 @@ import (
 	"math"
 	"strings"
 	"time"
-	_ "time/tzdata" // Zones must work on a machine that has no zone files.
+
+	"github.com/weft/weft/host/expr"
 )
 
 // Offsets are tabled from 1800, before any zone's first change, to 2100, in buckets of about 97 days.
@@ -161,10 +162,8 @@ func ParseZone(id string) (*Zone, error) {
 	if offset, ok := ParseOffset(name); ok {
 		return NewZone(time.FixedZone(strings.Clone(id), int(offset/MicrosPerSecond))), nil
 	}
-	if name != "" && name != "Local" && name[0] >= 'A' && name[0] <= 'Z' {
-		if location, err := time.LoadLocation(strings.Clone(name)); err == nil {
-			return NewZone(location), nil
-		}
+	if location, ok := expr.LoadZone(name); ok {
+		return NewZone(location), nil
 	}
 	return nil, fmt.Errorf("unknown time zone %.60q: write a region such as Europe/Paris or an offset such as +01:00", id)
 }

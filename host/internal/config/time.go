@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // a pipeline means the same on a machine without zone files
+
+	"github.com/weft/weft/host/internal/zones"
 )
 
 // ParseZone reads a zone as Spark does: a region, an offset that may follow UTC, GMT or UT, or a short name of Java's.
@@ -21,11 +22,8 @@ func ParseZone(name string) (*time.Location, error) {
 	if seconds, ok := zoneOffset(name); ok {
 		return time.FixedZone(name, seconds), nil
 	}
-	// Go takes these for UTC and for the machine's own zone.
-	if name != "" && name != "Local" && name != "localtime" {
-		if zone, err := time.LoadLocation(name); err == nil {
-			return zone, nil
-		}
+	if zone, ok := zones.Load(name); ok {
+		return zone, nil
 	}
 	return nil, fmt.Errorf(`unknown time zone %q: write a region such as "Europe/Oslo", or an offset such as "+05:30"`, name)
 }

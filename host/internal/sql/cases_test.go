@@ -14,11 +14,11 @@ import (
 	"strings"
 	"testing"
 	"time"
-	_ "time/tzdata"
 
 	"github.com/weft/weft/builtin"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/sql"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -72,7 +72,7 @@ func TestCases(t *testing.T) {
 
 func (c exprCase) check(env expr.Env, in input) error {
 	env.ANSI = c.Config.ANSI == nil || *c.Config.ANSI
-	env.Zone = must(time.LoadLocation(cmp.Or(c.Config.Zone, "UTC")))
+	env.Zone = must(config.ParseZone(cmp.Or(c.Config.Zone, "UTC")))
 	options := sql.Options{Env: &env, Scope: expr.ScopeOf("", in.schema)}
 	if c.Aggregate {
 		options.Allow = plan.Aggregates

@@ -49,6 +49,14 @@ func addDays(sign int32) binder {
 				return nil, err
 			}
 		}
+		if !b.Env.ANSI && b.Args[1].Type.Kind == vec.String {
+			// Even legacy mode refuses a constant that is not a whole number.
+			if value, _ := b.Constant(1); value != nil {
+				if days, ok := textual.ParseInt(fmt.Sprint(value)); !ok || !fitsInt(days) {
+					return nil, b.Errorf(1, "%.40q is not a whole number of days", value)
+				}
+			}
+		}
 		if err := coerce.Cast(b, 1, vec.Int32.Type()); err != nil {
 			return nil, err
 		}
@@ -157,10 +165,11 @@ func bindTimestampAdd(b *expr.Binding) (*expr.Expr, error) {
 		if !monthsFit || !microsFit || !fitsInt(months) {
 			return 0, errTimestampRange
 		}
-		// Whole days move the wall clock, even when they are counted in hours.
-		instant, moved := zone.AddMonthsAndDays(instant, months, micros/textual.MicrosPerDay)
-		instant, fits := mulAdd(instant, 1, micros%textual.MicrosPerDay)
-		return checkedTimestamp(instant, moved && fits)
+		if months == 0 && unit.micros < textual.MicrosPerDay {
+			return checkedTimestamp(mulAdd(instant, 1, micros))
+		}
+		// Days and longer units move the wall clock.
+		return checkedTimestamp(zone.AddMonthsAndDays(instant, months, micros/textual.MicrosPerDay))
 	}), nil
 }
 
