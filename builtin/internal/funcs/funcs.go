@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/casts"
 	"github.com/weft/weft/builtin/internal/funcs/conditionals"
 	"github.com/weft/weft/builtin/internal/funcs/datetimes"
+	"github.com/weft/weft/builtin/internal/funcs/formats"
 	"github.com/weft/weft/builtin/internal/funcs/maths"
 	"github.com/weft/weft/builtin/internal/funcs/operators"
 	"github.com/weft/weft/builtin/internal/funcs/regexes"
@@ -25,6 +26,7 @@ func All() []expr.Function {
 		datetimes.Functions(),
 		aggregates.Functions(),
 		texts.Functions(),
+		formats.Functions(),
 		regexes.Functions(),
 	)
 }

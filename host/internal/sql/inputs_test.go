@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"maps"
 	"math/big"
 	"os"
 	"path/filepath"
@@ -45,11 +44,7 @@ func loadInput(t testing.TB, name string) input {
 	for _, line := range lines(path + ".jsonl") {
 		decoder := json.NewDecoder(bytes.NewReader([]byte(line)))
 		decoder.UseNumber()
-		var row any
-		if err := decoder.Decode(&row); err != nil {
-			t.Fatal(err)
-		}
-		rows.AppendValue(valueOf(record, row))
+		rows.AppendValue(valueOf(record, decoder))
 	}
 	all := rows.Finish()
 	batch := vec.Batch{Rows: all.Len()}
@@ -59,33 +54,37 @@ func loadInput(t testing.TB, name string) input {
 	return input{schema, batch}
 }
 
-// valueOf turns decoded JSON into the form that vec.Of takes.
-func valueOf(t vec.Type, value any) any {
-	items := []any{}
-	switch v := value.(type) {
+// valueOf reads a JSON value in the form that vec.Of takes. A map keeps the order of its keys.
+func valueOf(t vec.Type, decoder *json.Decoder) any {
+	switch token := must(decoder.Token()).(type) {
 	case json.Number:
-		return scalarOf(t, string(v))
+		return scalarOf(t, string(token))
 	case string:
-		return scalarOf(t, v)
-	case []any:
-		for _, item := range v {
-			items = append(items, valueOf(t.Element(), item))
+		return scalarOf(t, token)
+	case json.Delim:
+	default:
+		return token
+	}
+	items, entries := make([]any, 0), []vec.Entry{}
+	if t.Kind == vec.Struct {
+		items = make([]any, len(t.Fields))
+	}
+	for decoder.More() {
+		switch t.Kind {
+		case vec.Struct:
+			name := must(decoder.Token())
+			i := slices.IndexFunc(t.Fields, func(f vec.Field) bool { return f.Name == name })
+			items[i] = valueOf(t.Fields[i].Type, decoder)
+		case vec.Map:
+			entries = append(entries, vec.Entry{Key: valueOf(t.Key(), decoder), Value: valueOf(t.Element(), decoder)})
+		default:
+			items = append(items, valueOf(t.Element(), decoder))
 		}
-		return items
-	case map[string]any:
-		if t.Kind == vec.Struct {
-			for _, field := range t.Fields {
-				items = append(items, valueOf(field.Type, v[field.Name]))
-			}
-			return items
-		}
-		entries := []vec.Entry{}
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			entries = append(entries, vec.Entry{Key: scalarOf(t.Key(), key), Value: valueOf(t.Element(), v[key])})
-		}
+	}
+	if must(decoder.Token()); t.Kind == vec.Map {
 		return entries
 	}
-	return value
+	return items
 }
 
 func scalarOf(t vec.Type, text string) any {

@@ -178,6 +178,9 @@ func bindTimestampDiff(b *expr.Binding) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name, _ := b.Constant(0); strings.EqualFold(fmt.Sprint(name), "dayofyear") {
+		return nil, b.Errorf(0, "DAYOFYEAR can be added but not counted: write DAY")
+	}
 	zone := zoneFor(b, vec.Timestamp)
 	call := stepCall(b, vec.Int64.Type(), func(start, end int64) (int64, error) {
 		startDay, startClock := zone.Split(start)
