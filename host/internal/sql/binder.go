@@ -44,10 +44,10 @@ func (b *binder) err() error {
 
 func (b *binder) span(n *node) diag.Span { return b.text.SpanOf(n.start, n.end) }
 
-func (b *binder) fail(span diag.Span, format string, args ...any) *diag.Diagnostic {
+func (b *binder) fail(span diag.Span, format string, args ...any) failure {
 	err := diag.Errorf(span, format, args...)
 	b.report(span, err)
-	return b.errors[len(b.errors)-1]
+	return failure{b.errors[len(b.errors)-1]}
 }
 
 func (b *binder) report(span diag.Span, err error) {

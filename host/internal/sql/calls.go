@@ -131,7 +131,7 @@ func (p *parser) byPosition(name string, args []*node) []*node {
 		case arg.alias == "":
 			p.fail(arg.start, arg.end, "an argument without a name cannot follow one with a name")
 		case i < 0:
-			p.fail(arg.start, arg.end, "%s has no argument %q", name, arg.alias).WithHint(diag.Suggest(arg.alias, names))
+			p.fail(arg.start, arg.end, "%s has no argument %q", name, arg.alias).hint(diag.Suggest(arg.alias, names))
 		case i < firstNamed || placed[i] != nil && placed[i].alias != "":
 			p.fail(arg.start, arg.end, "the argument %s is given twice", names[i])
 		default:
@@ -212,7 +212,7 @@ func (p *parser) withinGroup(start int, name string, args []*node) (string, []*n
 		return name, []*node{key.key, p.literal(start, vec.Bool.Type(), true)}
 	}
 	p.fail(start, p.last, "this form of %s with WITHIN GROUP is not supported", name).
-		WithHint("it takes one key, in percentile_cont, or ascending in percentile_disc and mode")
+		hint("it takes one key, in percentile_cont, or ascending in percentile_disc and mode")
 	return name, args
 }
 
@@ -238,7 +238,7 @@ func (p *parser) clauses(c *clauses) {
 func (p *parser) window(start int) *window {
 	w := &window{start: start}
 	if p.token.isName() {
-		p.failAt(p.token, "named windows are not supported").WithHint("write the window in brackets after OVER")
+		p.failAt(p.token, "named windows are not supported").hint("write the window in brackets after OVER")
 	}
 	p.expect("(")
 	if p.accept("cluster", "by") {

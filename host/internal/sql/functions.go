@@ -79,7 +79,7 @@ func (b *binder) arguments(n *node) (args []*expr.Expr, lambdas map[int]*node) {
 			args = append(args, &expr.Expr{Op: expr.Lambda, Span: b.span(arg)})
 		case arg.kind == starNode && n.name == "count" && len(n.args) == 1 && !n.clauses.distinct:
 			if arg.path != nil {
-				b.fail(b.span(arg), "count does not take name.*").WithHint("write count(*), or list the columns")
+				b.fail(b.span(arg), "count does not take name.*").hint("write count(*), or list the columns")
 			}
 			args = append(args, placed(expr.Lit(vec.Int32.Type(), 1), b.span(arg)))
 		case arg.kind == starNode:
@@ -186,13 +186,13 @@ func (b *binder) checkPlace(n *node, e *expr.Expr) {
 	case e.Over == nil && e.Op == expr.Window:
 		b.fail(span, "the window function %s needs OVER (...)", n.name)
 	case e.Over != nil && b.Allow != plan.Windows:
-		b.fail(span, "the window function %s is not allowed here", n.name).WithHint("compute it in a derive node")
+		b.fail(span, "the window function %s is not allowed here", n.name).hint("compute it in a derive node")
 	case e.Over == nil && b.Allow == plan.Windows:
-		b.fail(span, "the aggregate function %s is not allowed here", n.name).WithHint("add OVER (...), or use an aggregate node")
+		b.fail(span, "the aggregate function %s is not allowed here", n.name).hint("add OVER (...), or use an aggregate node")
 	case e.Over == nil && b.Allow != plan.Aggregates:
-		b.fail(span, "the aggregate function %s is not allowed here", n.name).WithHint("compute it in an aggregate node")
+		b.fail(span, "the aggregate function %s is not allowed here", n.name).hint("compute it in an aggregate node")
 	case e.Any(func(part *expr.Expr) bool { return part != e && spansRows(part) }):
-		b.fail(span, "%s cannot hold another aggregate or window function", n.name).WithHint("compute the inner one first")
+		b.fail(span, "%s cannot hold another aggregate or window function", n.name).hint("compute the inner one first")
 	case e.Any(func(part *expr.Expr) bool { return part.Op == expr.Param && part.Index < len(b.params) }):
 		b.fail(span, "%s works on many rows, so it cannot use a lambda's parameter", n.name)
 	case e.Distinct && slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Type.Contains(vec.Map) }):

@@ -161,7 +161,7 @@ func (p *parser) interval() *node {
 		for i, unit := range intervalUnits {
 			names[i] = unit.name
 		}
-		p.failAt(p.token, "syntax error: expected the interval's unit").WithHint(diag.Suggest(p.token.text, names))
+		p.failAt(p.token, "syntax error: expected the interval's unit").hint(diag.Suggest(p.token.text, names))
 	}
 	t, value, invalid := sum.value()
 	if err == nil {

@@ -77,7 +77,7 @@ func (b *binder) column(span diag.Span, found []int) *expr.Expr {
 			choices[i] = vec.QuoteName(b.Scope[position].Qualifier) + "." + choices[i]
 		}
 	}
-	b.fail(span, "column %q is ambiguous", column.Name).WithHint("did you mean " + strings.Join(choices, " or ") + "?")
+	b.fail(span, "column %q is ambiguous", column.Name).hint("did you mean " + strings.Join(choices, " or ") + "?")
 	return nil
 }
 
@@ -98,17 +98,17 @@ func (b *binder) unknown(path []token) {
 	}
 	span := b.text.SpanOf(first.start, first.end)
 	if len(path) == 1 {
-		b.fail(span, "unknown column %q", first.text).WithHint(diag.Suggest(first.text, names))
+		b.fail(span, "unknown column %q", first.text).hint(diag.Suggest(first.text, names))
 		return
 	}
 	dotted := first.text + "." + path[1].text
 	switch whole := b.text.SpanOf(first.start, path[1].end); {
 	case b.columns("", dotted) != nil:
-		b.fail(whole, "unknown column %q", dotted).WithHint("did you mean " + vec.QuoteName(dotted) + "?")
+		b.fail(whole, "unknown column %q", dotted).hint("did you mean " + vec.QuoteName(dotted) + "?")
 	case qualified != nil:
-		b.fail(whole, "unknown column %q", dotted).WithHint(diag.Suggest(path[1].text, qualified))
+		b.fail(whole, "unknown column %q", dotted).hint(diag.Suggest(path[1].text, qualified))
 	default:
-		b.fail(span, "unknown input or column %q", first.text).WithHint(diag.Suggest(first.text, append(qualifiers, names...)))
+		b.fail(span, "unknown input or column %q", first.text).hint(diag.Suggest(first.text, append(qualifiers, names...)))
 	}
 }
 

@@ -131,7 +131,7 @@ func (p *parser) postfix(start int, n *node) *node {
 		case p.is("collate") && p.after(p.token).isName():
 			p.failAt(p.token, "COLLATE is not supported")
 		case p.is(":"):
-			p.failAt(p.token, "variant paths, as in a:b, are not supported").WithHint("use get_json_object or from_json")
+			p.failAt(p.token, "variant paths, as in a:b, are not supported").hint("use get_json_object or from_json")
 		default:
 			return n
 		}

@@ -43,15 +43,15 @@ func (p *parser) finish() error {
 }
 
 // fail records an error, unless there is one, and returns it for a hint.
-func (p *parser) fail(start, end int, format string, args ...any) *diag.Diagnostic {
+func (p *parser) fail(start, end int, format string, args ...any) failure {
 	err := diag.Errorf(p.text.SpanOf(start, end), format, args...)
 	if p.err == nil {
 		p.err, p.token = err, token{start: len(p.text.Value), end: len(p.text.Value)}
 	}
-	return err
+	return failure{err}
 }
 
-func (p *parser) failAt(t token, format string, args ...any) *diag.Diagnostic {
+func (p *parser) failAt(t token, format string, args ...any) failure {
 	return p.fail(t.start, t.end, format, args...)
 }
 
@@ -60,7 +60,7 @@ func (p *parser) expected(what string) {
 	case t.kind == endToken:
 		p.failAt(t, "syntax error: expected %s, but the expression ends", what)
 	case t.is("&&"):
-		p.failAt(t, "syntax error: && is not an operator").WithHint("write AND")
+		p.failAt(t, "syntax error: && is not an operator").hint("write AND")
 	default:
 		p.failAt(t, "syntax error: expected %s, found %.40q", what, p.text.Value[t.start:t.end])
 	}
@@ -119,7 +119,7 @@ func (p *parser) alias() (string, bool) {
 		return "", false
 	}
 	if p.token.kind == stringToken {
-		p.failAt(p.token, "syntax error: a name is quoted with backticks").WithHint("write " + vec.QuoteName(p.token.text))
+		p.failAt(p.token, "syntax error: a name is quoted with backticks").hint("write " + vec.QuoteName(p.token.text))
 	}
 	name := p.name("a name")
 	if name.text == "" {

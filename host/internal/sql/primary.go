@@ -29,7 +29,7 @@ func (p *parser) primary() *node {
 	case p.accept("*"):
 		return p.node(starNode, start)
 	case p.is("?", ":"):
-		p.failAt(p.token, "parameter markers are not supported").WithHint("write ${name} for a pipeline's parameter")
+		p.failAt(p.token, "parameter markers are not supported").hint("write ${name} for a pipeline's parameter")
 	default:
 		p.expected("an expression")
 	}
@@ -96,7 +96,7 @@ func (p *parser) refuseQuery(others ...string) {
 	following := p.after(p.token)
 	_, power := infix(following)
 	if p.is("select") && following.is("*") || (p.is("select") || p.is(others...)) && startsOperand(following) && power == 0 {
-		p.failAt(p.token, "subqueries are not supported").WithHint("use a join, in, exists or aggregate node")
+		p.failAt(p.token, "subqueries are not supported").hint("use a join, in, exists or aggregate node")
 	}
 }
 
@@ -182,7 +182,7 @@ func (p *parser) dataType() vec.Type {
 	t, length, err := vec.ParseTypePrefix(p.text.Value[first.start:])
 	if err != nil {
 		cause := diag.At(diag.Span{}, err)[0]
-		p.fail(first.start, max(first.end, first.start+length), "%s", cause.Message).WithHint(cause.Hint)
+		p.fail(first.start, max(first.end, first.start+length), "%s", cause.Message).hint(cause.Hint)
 	}
 	p.moveTo(first.start + length)
 	return t

@@ -86,3 +86,8 @@ func bindTree(text diag.Text, tree *node, o Options) (*expr.Expr, error) {
 	}
 	return bound, nil
 }
+
+// failure is an error that is already recorded.
+type failure struct{ recorded *diag.Diagnostic }
+
+func (f failure) hint(text string) { f.recorded.Hint = text }

@@ -125,9 +125,9 @@ func (b *binder) completeWindow(n *node, e *expr.Expr) {
 	required := expr.Over{Range: e.Name == "cume_dist", Start: expr.Bound{Unbounded: true}}
 	switch {
 	case n.clauses.distinct:
-		b.fail(span, "DISTINCT is not supported in a window function").WithHint("size(collect_set(x) OVER (...)) counts distinct values")
+		b.fail(span, "DISTINCT is not supported in a window function").hint("size(collect_set(x) OVER (...)) counts distinct values")
 	case n.clauses.filter != nil:
-		b.fail(span, "FILTER is not supported in a window function").WithHint("put the condition in the argument, with CASE or if")
+		b.fail(span, "FILTER is not supported in a window function").hint("put the condition in the argument, with CASE or if")
 	case e.Op == expr.Window && len(over.OrderBy) == 0:
 		b.fail(span, "%s needs a window with ORDER BY", n.name)
 	case ownFrame && written.framed && (e.Name == "lag" || e.Name == "lead" ||

@@ -168,7 +168,7 @@ func (s *pageStream) dictionaryPage(header *pageHeader, body []byte) error {
 		return err
 	}
 	h := header.Dictionary.V
-	if h.Encoding != meta.Plain && h.Encoding != meta.PlainDictionary {
+	if h.Encoding != meta.Plain && h.Encoding != meta.PlainDictionary { //nolint:staticcheck // old writers use it
 		return fmt.Errorf("a dictionary has the encoding %s", h.Encoding)
 	}
 	if h.NumValues < 0 || !holdsPlain(s.node.leaf, body, int(h.NumValues)) {

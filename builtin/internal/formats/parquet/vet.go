@@ -23,7 +23,7 @@ type content struct {
 var errBadValues = errors.New("a page is damaged: its values are malformed")
 
 func isDictionary(encoding meta.Encoding) bool {
-	return encoding == meta.RLEDictionary || encoding == meta.PlainDictionary
+	return encoding == meta.RLEDictionary || encoding == meta.PlainDictionary //nolint:staticcheck // old writers use it
 }
 
 // vetValues checks the counts and widths in a page of at most limit values.

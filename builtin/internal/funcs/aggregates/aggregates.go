@@ -9,9 +9,8 @@ import (
 )
 
 var (
-	boolean = vec.Bool.Type()
-	bigint  = vec.Int64.Type()
-	double  = vec.Float64.Type()
+	bigint = vec.Int64.Type()
+	double = vec.Float64.Type()
 )
 
 // Functions returns the aggregate functions.
