@@ -11,7 +11,9 @@ UDF_ROWS = 500_000
 
 def go_rates(settings: Settings, benchmark: str) -> dict[str, float]:
     """Runs a Go benchmark of the sandbox, and returns the best rate of each of its parts in million rows a second."""
-    command = ["go", "test", "-run=^$", f"-bench=^{benchmark}$", f"-cpu={THREADS}", f"-count={settings.repeat}"]
+    # Many short samples, so that each part meets a moment when the machine is quiet.
+    samples = ["-benchtime=100ms", f"-count={10 * settings.repeat}"]
+    command = ["go", "test", "-run=^$", f"-bench=^{benchmark}$", f"-cpu={THREADS}", *samples]
     done = subprocess.run([*command, "./host/internal/plugin/wasm"], cwd=ROOT, capture_output=True, text=True)
     if done.returncode != 0:
         raise SystemExit(done.stdout + done.stderr)

@@ -53,13 +53,10 @@ func (m *rewriter) body(e *editor) {
 	if m.locals += locals; locals > maxFunctionLocals || m.locals > maxModuleLocals {
 		e.fail("it has too many locals: the limits are %d in a function and %d in all", maxFunctionLocals, maxModuleLocals)
 	}
-	tick := m.charge(appendI32([]byte{opI32Const}, 1+uint32(len(e.data)>>codeBytesShift)))
-	e.insert(tick)
-	for e.more() {
-		if m.instruction(e) == opLoop {
-			e.insert(tick)
-		}
-	}
+	// A full tank must pay for a round of any loop.
+	amount := appendI32([]byte{opI32Const}, min(1+uint32(len(e.data)>>codeBytesShift), Refill))
+	e.insert(m.charge(amount))
+	m.chargeLoops(e, amount)
 }
 
 // charge returns code that takes the value of amount from the tank, and refuels if that empties it.
@@ -67,11 +64,18 @@ func (m *rewriter) charge(amount []byte) []byte {
 	if m.unmetered {
 		return nil
 	}
+	return append(m.refill(append(m.isEmptyAfter(amount), opIf, emptyBlock)), opEnd)
+}
+
+// isEmptyAfter returns code that takes the value of amount from the tank, and gives whether that emptied it.
+func (m *rewriter) isEmptyAfter(amount []byte) []byte {
 	code := append(indexed(nil, opGlobalGet, m.tank), amount...)
 	code = indexed(append(code, opI32Sub), opGlobalSet, m.tank)
-	code = append(indexed(code, opGlobalGet, m.tank), opI32Const, 0, opI32LtS, opIf, emptyBlock)
-	code = indexed(indexed(code, opCall, m.refuel), opGlobalSet, m.tank)
-	return append(code, opEnd)
+	return append(indexed(code, opGlobalGet, m.tank), opI32Const, 0, opI32LtS)
+}
+
+func (m *rewriter) refill(code []byte) []byte {
+	return indexed(indexed(code, opCall, m.refuel), opGlobalSet, m.tank)
 }
 
 // chargeLength puts a charge for the length on top of the stack before the instruction that began at from.
@@ -95,7 +99,7 @@ func (m *rewriter) instruction(e *editor) byte {
 	op := e.byte()
 	switch {
 	case op >= 0x45 && op <= 0xc4: // numeric
-	case op >= 0x20 && op <= 0x26, op == 0x0c, op == 0x0d, op == 0x3f, op == 0x40: // variables, table.get and set, br, memory
+	case op >= 0x20 && op <= 0x26, op == opBr, op == opBrIf, op == 0x3f, op == 0x40: // variables, table.get and set, br, memory
 		e.u32()
 	case op >= 0x28 && op <= 0x3e, op == 0x11: // loads and stores, call_indirect
 		e.u32()
@@ -114,7 +118,7 @@ func (m *rewriter) instruction(e *editor) byte {
 		e.blockType()
 	case op == opCall, op == opRefFunc:
 		m.function(e)
-	case op == 0x0e: // br_table
+	case op == opBrTable:
 		e.vector(func() { e.u32() })
 		e.u32()
 	case op == 0x1c: // typed select

@@ -24,7 +24,7 @@ const (
 )
 
 // Version changes whenever Rewrite's output does, so that caches of it go stale.
-const Version = 2
+const Version = 3
 
 // The limits on a module.
 const (
