@@ -3,7 +3,7 @@ package expr
 import (
 	"time"
 
-	"github.com/weft/weft/host/internal/zones"
+	"github.com/weft/weft/host/expr/internal/zones"
 )
 
 // LoadZone returns a region such as Europe/Paris from weft's own database, and whether there is one. Use it rather

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/host/internal/zones"
+	"github.com/weft/weft/host/expr"
 )
 
 // ParseZone reads a zone as Spark does: a region, an offset that may follow UTC, GMT or UT, or a short name of Java's.
@@ -22,7 +22,7 @@ func ParseZone(name string) (*time.Location, error) {
 	if seconds, ok := zoneOffset(name); ok {
 		return time.FixedZone(name, seconds), nil
 	}
-	if zone, ok := zones.Load(name); ok {
+	if zone, ok := expr.LoadZone(name); ok {
 		return zone, nil
 	}
 	return nil, fmt.Errorf(`unknown time zone %q: write a region such as "Europe/Oslo", or an offset such as "+05:30"`, name)
