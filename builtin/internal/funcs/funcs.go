@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/datetimes"
 	"github.com/weft/weft/builtin/internal/funcs/formats"
 	"github.com/weft/weft/builtin/internal/funcs/maths"
+	"github.com/weft/weft/builtin/internal/funcs/misc"
 	"github.com/weft/weft/builtin/internal/funcs/operators"
 	"github.com/weft/weft/builtin/internal/funcs/regexes"
 	"github.com/weft/weft/builtin/internal/funcs/texts"
@@ -27,6 +28,7 @@ func All() []expr.Function {
 		aggregates.Functions(),
 		texts.Functions(),
 		formats.Functions(),
+		misc.Functions(),
 		regexes.Functions(),
 	)
 }
