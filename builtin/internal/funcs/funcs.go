@@ -5,10 +5,12 @@ import (
 	"slices"
 
 	"github.com/weft/weft/builtin/internal/funcs/aggregates"
+	"github.com/weft/weft/builtin/internal/funcs/arrays"
 	"github.com/weft/weft/builtin/internal/funcs/casts"
 	"github.com/weft/weft/builtin/internal/funcs/conditionals"
 	"github.com/weft/weft/builtin/internal/funcs/datetimes"
 	"github.com/weft/weft/builtin/internal/funcs/formats"
+	"github.com/weft/weft/builtin/internal/funcs/maps"
 	"github.com/weft/weft/builtin/internal/funcs/maths"
 	"github.com/weft/weft/builtin/internal/funcs/misc"
 	"github.com/weft/weft/builtin/internal/funcs/operators"
@@ -30,5 +32,7 @@ func All() []expr.Function {
 		formats.Functions(),
 		misc.Functions(),
 		regexes.Functions(),
+		arrays.Functions(),
+		maps.Functions(),
 	)
 }
