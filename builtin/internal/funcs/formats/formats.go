@@ -21,7 +21,7 @@ func Functions() []expr.Function {
 		declare("format_number(number, digits)", 2, 2,
 			"The number in groups of thousands, rounded to some digits, or else by a pattern such as '#,##0.00'.", bindFormatNumber),
 		declare("format_string(format, value, ...)", 1, expr.Variadic,
-			"The values by a format of Java's, with the conversions s, b, c, d, o, x, e, f, n and %.", bindFormatString, "printf"),
+			"The values by a format of Java's, with the conversions s, b, c, d, o, x, e, f, g, a, t, n and %.", bindFormatString, "printf"),
 	}
 }
 

@@ -18,17 +18,21 @@ import (
 // maxFraction is where Java stops writing the digits of a double.
 const maxFraction = 340
 
+// exactFraction digits after the point show any double exactly.
+const exactFraction = 1074
+
 const affixShape = `((?:[^#0,.;'¤‰]|'[^']*')*)`
 
-var layoutShape = regexp.MustCompile(`^` + affixShape + `([#,]*[0,]*)(?:\.(0*)(#*))?` + affixShape +
-	`(?:;` + affixShape + `[#0,.]*` + affixShape + `)?$`)
+var layoutShape = regexp.MustCompile(`^` + affixShape + `([#,]*[0,]*)(?:\.(0*)(#*))?(?:E(0+))?` + affixShape +
+	`(?:;` + affixShape + `[#0,.]*(?:E0+)?` + affixShape + `)?$`)
 
 // layout is a pattern of Java's DecimalFormat.
 type layout struct {
-	positive, negative      [2]string // what goes before and after
-	group, fewestWhole      int
-	fewest, most            int // digits after the point
-	percent, alwaysHasPoint bool
+	positive, negative        [2]string // what goes before and after
+	group, fewestWhole        int
+	fewest, most              int // digits after the point
+	mostWhole, exponentDigits int // for a pattern with an exponent
+	percent, alwaysHasPoint   bool
 }
 
 func thousands(digits int) layout {
@@ -38,10 +42,11 @@ func thousands(digits int) layout {
 
 func newLayout(pattern string) (layout, error) {
 	m := layoutShape.FindStringSubmatch(cmp.Or(pattern, "#,##0"))
-	if m == nil || m[2]+m[3]+m[4] == "" || strings.HasSuffix(m[2], ",") {
+	if m == nil || m[2]+m[3]+m[4] == "" || strings.HasSuffix(m[2], ",") || strings.HasPrefix(m[6], "E") {
 		return layout{}, fmt.Errorf("format_number: the pattern %.80q is not supported: write one such as '$#,##0.00;(#)'", pattern)
 	}
 	l := layout{fewestWhole: strings.Count(m[2], "0"), fewest: len(m[3]), most: len(m[3]) + len(m[4])}
+	l.mostWhole, l.exponentDigits = len(m[2])-strings.Count(m[2], ","), len(m[5])
 	if comma := strings.LastIndexByte(m[2], ','); comma >= 0 {
 		l.group = len(m[2]) - comma - 1
 	}
@@ -50,8 +55,8 @@ func newLayout(pattern string) (layout, error) {
 		// Java reads #.## as 0.## and .## as .0#.
 		l.fewestWhole, l.fewest = min(len(m[2]), 1), 1-min(len(m[2]), 1)
 	}
-	l.positive = [2]string{l.affix(m[1]), l.affix(m[5])}
-	if l.negative = [2]string{l.affix(m[6]), l.affix(m[7])}; m[6]+m[7] == "" || l.negative == l.positive {
+	l.positive = [2]string{l.affix(m[1]), l.affix(m[6])}
+	if l.negative = [2]string{l.affix(m[7]), l.affix(m[8])}; m[7]+m[8] == "" || l.negative == l.positive {
 		l.negative = [2]string{"-" + l.positive[0], l.positive[1]}
 	}
 	return l, nil
@@ -66,7 +71,7 @@ func (l *layout) affix(text string) string {
 	return strings.ReplaceAll(strings.Join(parts, ""), "\x00", "'")
 }
 
-// write takes an unsigned plain number that is already rounded, or the sign of infinity.
+// write takes an unsigned plain number that is already rounded unless there is an exponent, or the sign of infinity.
 func (l *layout) write(dst, plain []byte, negative bool) []byte {
 	affixes := l.positive
 	if negative {
@@ -74,6 +79,9 @@ func (l *layout) write(dst, plain []byte, negative bool) []byte {
 	}
 	if dst = append(dst, affixes[0]...); plain[0] > '9' {
 		return append(append(dst, plain...), affixes[1]...)
+	}
+	if l.exponentDigits > 0 {
+		return append(l.writeScientific(dst, plain), affixes[1]...)
 	}
 	whole, fraction := splitDigits(plain)
 	hasFraction := len(fraction)+l.fewest > 0
@@ -138,7 +146,10 @@ func numberWriter(column *vec.Column) func(dst []byte, l layout, row int) []byte
 				plain = timesHundred(plain)
 			}
 			unsigned, negative := bytes.CutPrefix(plain, []byte("-"))
-			return l.write(dst, roundDigits(unsigned, l.most, true), negative)
+			if l.exponentDigits == 0 {
+				unsigned = roundDigits(unsigned, l.most, true)
+			}
+			return l.write(dst, unsigned, negative)
 		}
 	}
 	values := kernel.Values[float64](column)
@@ -152,6 +163,13 @@ func numberWriter(column *vec.Column) func(dst []byte, l layout, row int) []byte
 			return append(dst, "NaN"...)
 		case math.IsInf(v, 0):
 			plain = append(plain[:0], "∞"...)
+		case l.exponentDigits > 0:
+			// What looks like a tie in the shortest digits is decided by the exact value.
+			if digits, _ := significant(plain); len(digits) == l.mostWhole+l.most+1 {
+				plain = strconv.AppendFloat(plain[:0], v, 'f', exactFraction, 64)
+			} else {
+				plain = appendShortest(plain[:0], v)
+			}
 		default:
 			if _, fraction := splitDigits(plain); len(fraction) > l.most {
 				plain = strconv.AppendFloat(plain[:0], v, 'f', l.most, 64)

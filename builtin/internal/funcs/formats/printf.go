@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
@@ -21,15 +22,16 @@ import (
 )
 
 // A width or a precision has at most four digits, which bounds what a format can make of one row.
-var directiveShape = regexp.MustCompile(`^%(?:([1-9]\d{0,3})\$)?([-#+ 0,(<]*)([1-9]\d{0,3})?(?:\.(\d{1,4}))?([sSbBcCdoxXeEfn%])`)
+var directiveShape = regexp.MustCompile(`^%(?:([1-9]\d{0,3})\$)?([-#+ 0,(<]*)([1-9]\d{0,3})?(?:\.(\d{1,4}))?` +
+	`([sSbBcCdoxXeEfgGaAn%]|[tT][HIklMSLNpzZsQBbhAaCYyjmdeRTrDFc])`)
 
 // allowedFlags is by conversion.
-var allowedFlags = map[byte]string{'d': "-+ 0,(", 'f': "-#+ 0,(", 'e': "-#+ 0(", 'o': "-#0", 'x': "-#0"}
+var allowedFlags = map[byte]string{'d': "-+ 0,(", 'f': "-#+ 0,(", 'e': "-#+ 0(", 'g': "-+ 0,(", 'a': "-#+ 0", 'o': "-#0", 'x': "-#0"}
 
 // directive is some text and then a conversion, which is 0 at the end of a format.
 type directive struct {
 	before, flags         string
-	conversion            byte
+	conversion, field     byte // the field is the letter after %t
 	upper                 bool
 	arg, width, precision int // the precision is -1 if there is none
 }
@@ -47,7 +49,7 @@ func compileDirectives(format string, args []vec.Type) (directives []directive, 
 			return nil, fmt.Errorf("%.20q does not start with a supported conversion, such as %%s, %%05d or %%.2f", format[at:])
 		}
 		d := directive{before: format[:at], flags: m[2], conversion: strings.ToLower(m[5])[0], precision: -1}
-		d.upper = d.conversion != m[5][0]
+		d.upper, d.field = d.conversion != m[5][0], m[5][len(m[5])-1]
 		if d.width, _ = strconv.Atoi(m[3]); m[4] != "" {
 			d.precision, _ = strconv.Atoi(m[4])
 		}
@@ -59,6 +61,9 @@ func compileDirectives(format string, args []vec.Type) (directives []directive, 
 			}
 			if previous = d.arg; d.arg < 0 || d.arg >= len(args) {
 				return nil, fmt.Errorf("there is no value for %s", m[0])
+			}
+			if d.conversion == 't' && coerce.IsDateTime(args[d.arg]) {
+				return nil, fmt.Errorf("%s takes a bigint of milliseconds: use date_format for a %s", m[0], args[d.arg])
 			}
 			if !converts(d.conversion, args[d.arg]) {
 				return nil, fmt.Errorf("%s cannot write a value of type %s: cast it", m[0], args[d.arg])
@@ -75,7 +80,9 @@ func converts(conversion byte, t vec.Type) bool {
 	switch {
 	case t.Kind == vec.Void || conversion == 's' || conversion == 'b':
 		return true
-	case conversion == 'e' || conversion == 'f':
+	case conversion == 't':
+		return t.Kind == vec.Int64
+	case strings.IndexByte("efga", conversion) >= 0:
 		return t.IsFloat()
 	}
 	return isWhole(t)
@@ -89,7 +96,7 @@ func isWhole(t vec.Type) bool {
 func (d *directive) isConsistent() bool {
 	return strings.Trim(d.flags, allowedFlags[d.conversion]+"-<") == "" &&
 		(d.width > 0 || !strings.ContainsAny(d.flags, "-0")) && (!d.has('-') || !d.has('0')) && (!d.has('+') || !d.has(' ')) &&
-		(d.precision < 0 || strings.IndexByte("sbef", d.conversion) >= 0)
+		(d.precision < 0 || strings.IndexByte("sbefga", d.conversion) >= 0)
 }
 
 func bindFormatString(b *expr.Binding) (*expr.Expr, error) {
@@ -113,14 +120,15 @@ func bindFormatString(b *expr.Binding) (*expr.Expr, error) {
 			return nil, b.Errorf(0, "%v", err)
 		}
 	}
+	zone := b.Env.Zone
 	return b.Call(t, func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
 		return kernel.TextRows(t, func([]*vec.Column) func([]byte, int) ([]byte, error) {
-			return printer(args, types)
+			return printer(args, types, zone)
 		})(ctx, args[:1], rows) // Only a NULL format gives NULL.
 	}), nil
 }
 
-func printer(args []*vec.Column, types []vec.Type) func([]byte, int) ([]byte, error) {
+func printer(args []*vec.Column, types []vec.Type, zone *time.Location) func([]byte, int) ([]byte, error) {
 	directivesAt := byFormat(args[0], func(format string) ([]directive, error) { return compileDirectives(format, types) })
 	values := make([]operand, len(types))
 	for i, t := range types {
@@ -141,7 +149,7 @@ func printer(args []*vec.Column, types []vec.Type) func([]byte, int) ([]byte, er
 			case '%':
 				field = append(field, '%')
 			default:
-				if field, err = d.convert(field, &values[d.arg], row); err != nil {
+				if field, err = d.convert(field, &values[d.arg], row, zone); err != nil {
 					return nil, err
 				}
 			}
@@ -197,7 +205,7 @@ func (d *directive) pad(dst, field []byte) []byte {
 }
 
 // convert fills an empty buffer.
-func (d *directive) convert(out []byte, o *operand, row int) ([]byte, error) {
+func (d *directive) convert(out []byte, o *operand, row int, zone *time.Location) ([]byte, error) {
 	isNull := o.kind == vec.Void || !o.valid.Has(row)
 	switch {
 	case d.conversion == 'b':
@@ -215,6 +223,12 @@ func (d *directive) convert(out []byte, o *operand, row int) ([]byte, error) {
 		var buffer [20]byte
 		digits, negative := bytes.CutPrefix(strconv.AppendInt(buffer[:0], o.wholes[row], 10), []byte("-"))
 		return d.signed(out, digits, nil, negative, true), nil
+	case d.conversion == 't':
+		return appendClock(out, d.field, time.UnixMilli(o.wholes[row]).In(zone))
+	case d.conversion == 'g':
+		return d.general(out, o.floats[row]), nil
+	case d.conversion == 'a':
+		return d.hexadecimal(out, o.floats[row]), nil
 	case d.conversion != 's':
 		return d.float(out, o.floats[row]), nil
 	case o.texts != nil:

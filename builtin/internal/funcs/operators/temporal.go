@@ -81,6 +81,9 @@ func (a arithmetic) zoneOf(t vec.Type) *textual.Zone {
 func (a arithmetic) elapsed() (*expr.Expr, error) {
 	left, right := a.types()
 	common, _ := coerce.Common(true, left, right)
+	if left.Kind == vec.TimestampNTZ || right.Kind == vec.TimestampNTZ {
+		common = vec.TimestampNTZ.Type() // Unlike a comparison, which gives it a zone.
+	}
 	if err := errors.Join(a.cast(0, common), a.cast(1, common)); err != nil {
 		return nil, err
 	}
