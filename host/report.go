@@ -3,6 +3,7 @@ package host
 import (
 	"time"
 
+	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/plan"
 )
 
@@ -43,6 +44,14 @@ type NodeReport struct {
 	SpilledBytes int64
 	// Busy is the node's own time, summed over workers.
 	Busy time.Duration
+	// Rules are those that the node tests its rows against.
+	Rules []RuleReport
+}
+
+// RuleReport counts the rows that failed one rule. A row may fail several.
+type RuleReport struct {
+	Name   string
+	Failed int64
 }
 
 func (s *session) report(status Status, elapsed time.Duration) *Report {
@@ -50,16 +59,22 @@ func (s *session) report(status Status, elapsed time.Duration) *Report {
 		Pipeline: s.Info(), RunID: s.run.ID, Status: status, RunTime: s.run.Env.Now, Started: s.started, Elapsed: elapsed,
 	}
 	positions := map[string]int{}
-	for _, op := range s.stats.Snapshot() {
+	stats := s.stats.Snapshot()
+	rowsIn := rowsIntoNodes(stats)
+	for _, op := range stats {
 		at, seen := positions[op.Op.Node]
 		if !seen {
 			at, positions[op.Op.Node] = len(r.Nodes), len(r.Nodes)
-			r.Nodes = append(r.Nodes, NodeReport{Name: op.Op.Node, Type: s.graph.TypeOf(op.Op.Node), RowsIn: op.RowsIn})
+			r.Nodes = append(r.Nodes, NodeReport{Name: op.Op.Node, Type: s.graph.TypeOf(op.Op.Node), RowsIn: rowsIn[op.Op.Node]})
 		}
 		node := &r.Nodes[at]
 		switch spec := op.Op.Spec.(type) {
-		case *plan.Scan:
-			node.RowsIn = op.RowsOut
+		case *plan.Check:
+			for i, rule := range spec.Rules {
+				if rule.Warning == "" {
+					node.Rules = append(node.Rules, RuleReport{s.secrets.Text(rule.Name), op.Broken[i]})
+				}
+			}
 		case *plan.Write:
 			node.Target = s.secrets.Text(spec.Label)
 		}
@@ -69,4 +84,38 @@ func (s *session) report(status Status, elapsed time.Duration) *Report {
 		node.Busy += op.Busy
 	}
 	return r
+}
+
+// rowsIntoNodes sums what each node scans, and what it takes from all of its inputs.
+func rowsIntoNodes(stats []engine.OpStats) map[string]int64 {
+	rows, given := map[string]int64{}, map[*plan.Op]int64{}
+	for _, op := range stats {
+		given[op.Op] = op.RowsOut
+		if len(op.Op.Inputs) == 0 {
+			rows[op.Op.Node] += op.RowsOut
+		}
+		for _, input := range op.Op.Inputs {
+			switch {
+			case comesFrom(input, op.Op.Node):
+			case len(op.Op.Inputs) == 1:
+				rows[op.Op.Node] += op.RowsIn
+			default:
+				rows[op.Op.Node] += given[input]
+			}
+		}
+	}
+	return rows
+}
+
+// comesFrom reports whether op is a node's own, or a filter that was moved in among that node's operators.
+func comesFrom(op *plan.Op, node string) bool {
+	for op.Node != node {
+		switch op.Spec.(type) {
+		case *plan.Filter, *plan.Project:
+			op = op.Inputs[0]
+		default:
+			return false
+		}
+	}
+	return true
 }

@@ -40,14 +40,20 @@ type runJSON struct {
 }
 
 type nodeJSON struct {
-	Name         string  `json:"name"`
-	Type         string  `json:"type"`
-	Target       string  `json:"target,omitempty"`
-	RowsIn       int64   `json:"rows_in"`
-	RowsOut      int64   `json:"rows_out"`
-	RowsSkipped  int64   `json:"rows_skipped"`
-	SpilledBytes int64   `json:"spilled_bytes"`
-	Seconds      float64 `json:"seconds"`
+	Name         string     `json:"name"`
+	Type         string     `json:"type"`
+	Target       string     `json:"target,omitempty"`
+	RowsIn       int64      `json:"rows_in"`
+	RowsOut      int64      `json:"rows_out"`
+	RowsSkipped  int64      `json:"rows_skipped"`
+	SpilledBytes int64      `json:"spilled_bytes"`
+	Seconds      float64    `json:"seconds"`
+	Rules        []ruleJSON `json:"rules,omitempty"`
+}
+
+type ruleJSON struct {
+	Name   string `json:"name"`
+	Failed int64  `json:"failed"`
 }
 
 type diagnosticJSON struct {
@@ -90,6 +96,7 @@ func nodeToJSON(n host.NodeReport) nodeJSON {
 	return nodeJSON{
 		Name: n.Name, Type: n.Type, Target: n.Target, RowsIn: n.RowsIn, RowsOut: n.RowsOut, RowsSkipped: n.RowsSkipped,
 		SpilledBytes: n.SpilledBytes, Seconds: n.Busy.Seconds(),
+		Rules: each(n.Rules, func(r host.RuleReport) ruleJSON { return ruleJSON(r) }),
 	}
 }
 

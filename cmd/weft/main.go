@@ -86,6 +86,7 @@ pipeline is invalid, in which case nothing was written.`,
 		a.explainCommand(),
 		a.pluginCommand(),
 	)
+	refuseUnknownHelpTopics(root)
 	return root
 }
 

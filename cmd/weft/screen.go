@@ -143,6 +143,9 @@ func nodeLines(report *host.Report) []string {
 		if n.RowsSkipped > 0 {
 			notes = append(notes, countText(n.RowsSkipped)+" rows skipped")
 		}
+		for _, rule := range n.Rules {
+			notes = append(notes, printable(rule.Name)+": "+countText(rule.Failed)+" failed")
+		}
 		if n.SpilledBytes > 0 {
 			notes = append(notes, fmt.Sprintf("%.1f MiB spilled", float64(n.SpilledBytes)/(1<<20)))
 		}

@@ -12,6 +12,16 @@ func All() []plan.Node {
 		derive(),
 		aggregate(),
 		join(),
+		distinct(),
+		union(),
+		split(),
+		in(),
+		notIn(),
+		exists(),
+		notExists(),
+		pivot(),
+		unpivot(),
+		expect(),
 		custom(),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/engine/spill"
@@ -91,6 +92,8 @@ type operator struct {
 	estimate float64
 	// wanted, unless it is negative, says that only so many of the first rows will be read.
 	wanted int64
+	// limited is true when a limit downstream may stop the operator early.
+	limited bool
 	// orderMatters is false when nothing downstream can tell the order of the operator's rows.
 	orderMatters bool
 }
@@ -110,6 +113,12 @@ func (o *operator) start(ctx context.Context) (stream, error) {
 		return o.join(ctx, spec)
 	case *plan.Sort:
 		return o.sort(ctx, spec)
+	case *plan.Repartition:
+		return o.repartition(ctx, spec)
+	case *plan.Explode:
+		return o.explode(ctx, spec)
+	case *plan.Check:
+		return o.check(ctx, spec)
 	case *plan.Union:
 		return o.union(), nil
 	case *plan.Limit:
@@ -133,14 +142,21 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 			o.inputs = append(o.inputs, made[input])
 			made[input].readers++
 		}
+		if check, ok := op.Spec.(*plan.Check); ok {
+			o.counts.broken = make([]atomic.Int64, len(check.Rules))
+		}
 		o.estimate = o.estimateRows()
 		made[op], g.all = o, append(g.all, o)
 	})
 	for _, o := range slices.Backward(g.all) {
+		_, limits := o.Spec.(*plan.Limit)
+		_, checks := o.Spec.(*plan.Check)
 		for _, input := range o.inputs {
 			input.orderMatters = input.orderMatters || o.showsOrder()
+			input.limited = input.limited || limits || (o.limited && !checks)
 		}
-		if o.readers > 1 {
+		// Shared rows are made to their end, as a check must be.
+		if o.readers > 1 || (checks && o.limited) {
 			o.shared = newSharedRows(ctx, o)
 		}
 		if limit, ok := o.Spec.(*plan.Limit); ok {
@@ -175,7 +191,7 @@ func (o *operator) showsOrder() bool {
 	switch spec := o.Spec.(type) {
 	case *plan.Aggregate:
 		return slices.ContainsFunc(spec.Aggregates, func(e *expr.Expr) bool { return e.Aggregator.Ordered })
-	case *plan.Filter, *plan.Project, *plan.Union, *plan.Join:
+	case *plan.Filter, *plan.Project, *plan.Explode, *plan.Union, *plan.Join:
 		return o.orderMatters
 	}
 	return true

@@ -18,11 +18,16 @@ type OpStats struct {
 	// RowsSkipped is the rows that a scan left out because of its filters.
 	RowsSkipped  int64
 	SpilledBytes int64
+	// Broken is the rows that failed each rule of a Check.
+	Broken []int64
 	// Busy is the operator's own time, summed over workers.
 	Busy time.Duration
 }
 
-type counts struct{ in, out, skipped, busy atomic.Int64 }
+type counts struct {
+	in, out, skipped, busy atomic.Int64
+	broken                 []atomic.Int64 // by rule of a Check
+}
 
 // Snapshot returns the figures of every operator, inputs first. It is empty until the run starts.
 func (s *Stats) Snapshot() []OpStats {
@@ -35,6 +40,9 @@ func (s *Stats) Snapshot() []OpStats {
 		all[i] = OpStats{
 			Op: o.Op, RowsIn: o.counts.in.Load(), RowsOut: o.counts.out.Load(), RowsSkipped: o.counts.skipped.Load(),
 			SpilledBytes: o.space.Written.Load(), Busy: time.Duration(o.counts.busy.Load()),
+		}
+		for rule := range o.counts.broken {
+			all[i].Broken = append(all[i].Broken, o.counts.broken[rule].Load())
 		}
 	}
 	return all

@@ -31,6 +31,12 @@ func Describe(op *plan.Op) string {
 		return "Union"
 	case *plan.Sort:
 		return listed("Sort ", ", ", s.Keys)
+	case *plan.Repartition:
+		return listed("Repartition ", ", ", s.Keys) + listed("; sorted within by ", ", ", s.Order)
+	case *plan.Explode:
+		return describeExplode(op, s)
+	case *plan.Check:
+		return describeCheck(s)
 	case *plan.Limit:
 		return fmt.Sprint("Limit ", s.Rows)
 	case *plan.Transform:

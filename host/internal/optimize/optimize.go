@@ -59,6 +59,12 @@ func rewriteExprs(spec plan.Spec, change func(*expr.Expr) *expr.Expr) plan.Spec 
 		s = copyOf(s)
 		s.Conditions = mapped(s.Conditions, change)
 		return s
+	case *plan.Explode:
+		return rewriteExplode(s, change)
+	case *plan.Check:
+		return rewriteCheck(s, change)
+	case *plan.Repartition:
+		return &plan.Repartition{Keys: mapped(s.Keys, change), Order: rewriteKeys(s.Order, change)}
 	case *plan.Sort:
 		s = copyOf(s)
 		s.Keys = rewriteKeys(s.Keys, change)

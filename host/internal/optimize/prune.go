@@ -103,9 +103,11 @@ func prune(op *plan.Op, wanted positions) pruned {
 		groups := len(s.Groups)
 		s = &plan.Aggregate{Groups: s.Groups, Aggregates: pick(s.Aggregates, wanted.within(groups, len(op.Schema)))}
 		return pruned{s, columnsRead(s), wanted.with(format.AllColumns(op.Schema[:groups])...)}
-	case *plan.Filter, *plan.Sort, *plan.Limit, *plan.Join:
+	case *plan.Filter, *plan.Sort, *plan.Repartition, *plan.Limit, *plan.Join:
 		reads := wanted.with(columnsRead(s)...)
 		return pruned{s, reads, reads.within(0, len(op.Schema))}
+	case *plan.Explode:
+		return pruneExplode(op, s, wanted)
 	case *plan.Union:
 		var reads positions
 		for i := range op.Inputs {

@@ -82,7 +82,9 @@ func beneath(op *plan.Op, c *expr.Expr) *expr.Expr {
 		return nil
 	}
 	switch s := op.Spec.(type) {
-	case *plan.Sort, *plan.Union:
+	case *plan.Explode:
+		return beneathExplode(op, c)
+	case *plan.Sort, *plan.Repartition, *plan.Union:
 		return c
 	case *plan.Project:
 		return inlined(c, s.Exprs)

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,7 +34,7 @@ func (b *builder) Formats() []format.Format     { return b.graph.registry.Format
 func (b *builder) Input(option plan.Value) (*plan.Op, error) {
 	if options, ok := b.node.inline[option.Span.Start]; ok {
 		op, err := b.build(b.node, b.graph.kind(sourceType), options)
-		return op, diag.At(option.Span, err).Err()
+		return op, diag.At(option.Span, errors.Join(err, checkLimit(options))).Err()
 	}
 	if op := b.built[b.graph.byName[option.String()]]; op != nil {
 		return op, nil

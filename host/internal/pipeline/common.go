@@ -30,6 +30,7 @@ func commonOptions() []plan.Option {
 		{Name: "select", Kind: plan.ColumnName, List: true, Summary: "The columns to keep, in order."},
 		{Name: "exclude", Kind: plan.ColumnName, List: true, Summary: "The columns to drop."},
 		{Name: "rename", Keyed: true, Summary: "New names, under the old ones."},
+		{Name: "repartition", Kind: plan.ColumnName, List: true, Summary: "The columns whose equal values stay together."},
 		{Name: "sort", Kind: plan.Expression, List: true, Summary: `The order of the rows, such as "b desc nulls last".`},
 		{Name: "limit", Kind: plan.Integer, Summary: "How many of the first rows to keep."},
 	}
@@ -61,12 +62,13 @@ func (b *builder) applyCommon(op *plan.Op) (*plan.Op, error) {
 		problems = append(problems, diag.At(item.Span, err)...)
 		keys = append(keys, key)
 	}
-	if len(keys) > 0 && len(problems) == 0 {
+	partitions, more := partitionKeys(b.options, op.Schema, keys)
+	if problems = append(problems, more...); len(partitions) > 0 && len(problems) == 0 {
+		op = plan.NewRepartition(op, partitions, keys)
+	} else if len(keys) > 0 && len(problems) == 0 {
 		op = plan.NewSort(op, keys)
 	}
-	if limit := b.options.Get("limit"); limit.Int() < 0 {
-		problems.Add(limit.Errorf("limit must not be negative"))
-	} else if limit.IsSet() {
+	if limit := b.options.Get("limit"); limit.IsSet() {
 		op = plan.NewLimit(op, limit.Int())
 	}
 	return op, problems.Err()

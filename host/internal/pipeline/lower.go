@@ -129,6 +129,9 @@ func (l *lowering) visit(n *node) {
 	}
 	l.built[n] = nil
 	l.problems = append(l.problems, n.problems...)
+	if n.kind != nil && !n.kind.Target {
+		l.problems = append(l.problems, n.own(checkLimit(n.options))...)
+	}
 	ready := n.buildable() && !slices.Contains(l.run.Awaited, n.name)
 	for _, input := range n.inputs {
 		l.visit(input.node)
