@@ -126,7 +126,7 @@ func pivotFields(values plan.Value, labels []string, groups, aggregates vec.Sche
 // spreadCells turns rows of (groups, position, aggregates) into a row for each group.
 func spreadCells(c *callChain, cells *plan.Op, groups int, fields vec.Schema) *plan.Op {
 	refs, names := expr.Refs(cells.Schema), cells.Schema[:groups].Names()
-	lists := c.call("collect_list", c.call("struct", refs[groups:]...))
+	lists := c.call("collect_list", packed(cells.Schema[groups:], refs[groups:]))
 	gathered := newDerivation(plan.NewAggregate(cells, append(names, "cells"), refs[:groups], []*expr.Expr{lists}))
 	gathered.set(groups, "cells", spread(gathered.exprs[groups], fields))
 	rows := gathered.project()

@@ -122,6 +122,15 @@ func slotsOf(slots map[string]int32, c *vec.Column) *vec.Column {
 	return vec.New(vec.Int32.Type(), found, valid)
 }
 
+// packed makes a struct of a cell's columns.
+func packed(fields vec.Schema, columns []*expr.Expr) *expr.Expr {
+	t := vec.StructOf(fields...)
+	kernel := func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+		return vec.NewStruct(t, rows, nil, vec.Batch{Columns: args, Rows: rows}.Flat().Columns), nil
+	}
+	return &expr.Expr{Op: expr.Call, Name: "struct", Type: t, Args: columns, Total: true, Kernel: kernel}
+}
+
 // spread turns an array of struct(position, aggregates...) into a struct of each position's aggregates.
 func spread(cells *expr.Expr, fields vec.Schema) *expr.Expr {
 	t := vec.StructOf(fields...)
