@@ -10,6 +10,8 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/conditionals"
 	"github.com/weft/weft/builtin/internal/funcs/datetimes"
 	"github.com/weft/weft/builtin/internal/funcs/formats"
+	"github.com/weft/weft/builtin/internal/funcs/hashes"
+	"github.com/weft/weft/builtin/internal/funcs/jsons"
 	"github.com/weft/weft/builtin/internal/funcs/maps"
 	"github.com/weft/weft/builtin/internal/funcs/maths"
 	"github.com/weft/weft/builtin/internal/funcs/misc"
@@ -30,6 +32,8 @@ func All() []expr.Function {
 		aggregates.Functions(),
 		texts.Functions(),
 		formats.Functions(),
+		jsons.Functions(),
+		hashes.Functions(),
 		misc.Functions(),
 		regexes.Functions(),
 		arrays.Functions(),
