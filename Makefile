@@ -5,7 +5,7 @@ BENCH ?=
 
 export CGO_ENABLED = 0
 
-.PHONY: build demo test test-integration lint bench clean
+.PHONY: build demo docs test test-integration lint bench clean
 
 build:
 	$(GO) build -o bin/weft ./cmd/weft
@@ -17,6 +17,10 @@ demo: build
 	bin/weft plugin build plugins/pii
 	cd bin/demo && ../weft plugin add ../../plugins/pii --domain default && ../weft run pipeline.toml
 	cat bin/demo/out/spending.csv
+
+# The pages that are made from the declarations of functions and nodes.
+docs:
+	$(GO) test ./host/internal/reference -count=1 -update
 
 test:
 	$(GO) test ./...

@@ -84,6 +84,7 @@ pipeline is invalid, in which case nothing was written.`,
 		a.previewCommand(),
 		a.schemaCommand(),
 		a.explainCommand(),
+		a.functionsCommand(),
 		a.pluginCommand(),
 	)
 	refuseUnknownHelpTopics(root)

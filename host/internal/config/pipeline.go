@@ -39,7 +39,8 @@ type Node struct {
 	Problems diag.List
 }
 
-func pipelineOptions() []plan.Option {
+// PipelineOptions are the keys at the top of a pipeline file.
+func PipelineOptions() []plan.Option {
 	return []plan.Option{
 		{Name: "name", Summary: "The pipeline's name; by default its file's."},
 		{Name: "domain", Summary: "The domain whose settings and plugins it uses."},
@@ -72,7 +73,7 @@ func (w *Workspace) Load(file string, overrides map[string]string) (*Pipeline, e
 // Decode is Load for a document that is already parsed.
 func (w *Workspace) Decode(path string, document plan.Value, overrides map[string]string) *Pipeline {
 	p := &Pipeline{Workspace: w, Path: path, Settings: defaultSettings()}
-	document, p.Problems = Check(document, pipelineOptions())
+	document, p.Problems = Check(document, PipelineOptions())
 	e := w.expander()
 	p.Problems = append(p.Problems, e.declare(document.Get("params"), overrides)...)
 	p.Params = e.names

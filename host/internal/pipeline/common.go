@@ -11,8 +11,8 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// hostOptions are the keys that the host adds to a type's own.
-func hostOptions(kind *plan.Node) []plan.Option {
+// HostOptions are the keys that the host adds to a type's own.
+func HostOptions(kind *plan.Node) []plan.Option {
 	var options []plan.Option
 	if !kind.Target {
 		options = commonOptions()

@@ -122,7 +122,7 @@ func (g *Graph) checkOptions(n *node) {
 		return
 	}
 	var problems diag.List
-	n.options, problems = config.Check(n.options, slices.Concat(n.kind.Options, hostOptions(n.kind)))
+	n.options, problems = config.Check(n.options, slices.Concat(n.kind.Options, HostOptions(n.kind)))
 	markHarmlessMisspellings(problems)
 	g.report(n, slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return n.unfilled(d.Span) }))
 }

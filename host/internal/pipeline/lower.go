@@ -139,7 +139,7 @@ func (l *lowering) visit(n *node) {
 	}
 	if !ready {
 		if n.kind != nil {
-			l.checkSyntax(n, slices.Concat(n.kind.Options, hostOptions(n.kind)))
+			l.checkSyntax(n, slices.Concat(n.kind.Options, HostOptions(n.kind)))
 		}
 		return
 	}
@@ -150,7 +150,7 @@ func (l *lowering) visit(n *node) {
 	op, err := l.build(n, n.kind, n.options)
 	l.problems = append(l.problems, n.own(err)...)
 	if op == nil {
-		l.checkSyntax(n, hostOptions(n.kind))
+		l.checkSyntax(n, HostOptions(n.kind))
 	}
 	// A stray key may have been meant to change the columns, so those who read them are not judged.
 	if op != nil && len(n.problems) == 0 {
