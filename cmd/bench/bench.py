@@ -3,11 +3,13 @@
 import argparse
 from pathlib import Path
 
+import matching
 import pipelines
 import plugins
 from harness import ROOT, Settings
 
 SUITES = {
+    "matching": matching.run,
     "pipelines": pipelines.run,
     "plugins": plugins.run,
 }

@@ -111,6 +111,8 @@ func (o *operator) start(ctx context.Context) (stream, error) {
 		return o.aggregate(ctx, spec)
 	case *plan.Join:
 		return o.join(ctx, spec)
+	case *plan.Lookup:
+		return o.lookup(ctx, spec)
 	case *plan.Sort:
 		return o.sort(ctx, spec)
 	case *plan.Repartition:
@@ -191,7 +193,7 @@ func (o *operator) showsOrder() bool {
 	switch spec := o.Spec.(type) {
 	case *plan.Aggregate:
 		return slices.ContainsFunc(spec.Aggregates, func(e *expr.Expr) bool { return e.Aggregator.Ordered })
-	case *plan.Filter, *plan.Project, *plan.Explode, *plan.Union, *plan.Join:
+	case *plan.Filter, *plan.Project, *plan.Explode, *plan.Union, *plan.Lookup, *plan.Join:
 		return o.orderMatters
 	}
 	return true
@@ -211,6 +213,8 @@ func (o *operator) estimateRows() float64 {
 		}
 	case *plan.Filter:
 		return rows * kept
+	case *plan.Lookup:
+		return o.inputs[0].estimate
 	case *plan.Limit:
 		return min(rows, float64(spec.Rows))
 	case *plan.Aggregate:

@@ -19,6 +19,7 @@ type joinTable struct {
 	starts, members []int32
 	// marks, if the join needs them, say which rows have had a match.
 	marks []atomic.Bool
+	index joinIndex
 }
 
 func (j *joiner) newTable(w *worker, batches []vec.Batch) (*joinTable, error) {
@@ -50,6 +51,7 @@ func (j *joiner) newTable(w *worker, batches []vec.Batch) (*joinTable, error) {
 		t.listMembers(numbers, matchable)
 	}
 	t.table.Freeze()
+	t.index = t.newIndex(w.ctx)
 	if j.keepsAlone(&j.build) {
 		t.marks = make([]atomic.Bool, t.rows.Rows)
 	}
@@ -77,7 +79,7 @@ func (t *joinTable) listMembers(numbers []int32, matchable vec.Bitmap) {
 }
 
 func (t *joinTable) bytes() int64 {
-	return t.rows.Bytes() + t.table.Bytes() + 4*int64(len(t.starts)+len(t.members)+len(t.marks))
+	return t.rows.Bytes() + t.table.Bytes() + t.index.bytes + 4*int64(len(t.starts)+len(t.members)+len(t.marks))
 }
 
 // stretches is the number of parts in which emitAlone gives the rows.
@@ -105,6 +107,7 @@ type prober struct {
 	// The batch at hand: each row's key, and the next candidate, as a row and a place among its key's members.
 	numbers     []int32
 	row, member int
+	narrowing   narrowing
 }
 
 // pairs is candidates or matches, by ascending probe row.
@@ -116,6 +119,7 @@ func (t *joinTable) newProber() *prober { return &prober{joinTable: t, cursor: t
 // batch, so that rows which are still without a match have none.
 func (p *prober) match(w *worker, batch vec.Batch, matched vec.Bitmap, last bool, emit emitter) error {
 	p.numbers, p.row, p.member = p.cursor.Find(batch.Pick(p.probe.keyAt)), 0, 0
+	p.narrowing.start(w.ctx, p.index, batch)
 	for p.row < batch.Rows {
 		first := p.row
 		found, err := p.confirm(w, batch, p.candidates(matched))
@@ -176,7 +180,7 @@ func (p *prober) candidates(matched vec.Bitmap) pairs {
 		if number < 0 {
 			continue
 		}
-		members := p.members[p.starts[number]:p.starts[number+1]][p.member:]
+		members := p.narrowing.of(p.members[p.starts[number]:p.starts[number+1]], number, p.row)[p.member:]
 		if !p.givesPairs() {
 			members = p.undecided(members, matched)
 		}

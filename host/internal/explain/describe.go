@@ -27,6 +27,8 @@ func Describe(op *plan.Op) string {
 		return text
 	case *plan.Join:
 		return describeJoin(s)
+	case *plan.Lookup:
+		return "Lookup " + s.Value.String() + listed(" on ", " and ", s.Rules) + listed("; prefer greatest ", ", ", s.Prefer)
 	case *plan.Union:
 		return "Union"
 	case *plan.Sort:

@@ -55,6 +55,8 @@ func rewriteExprs(spec plan.Spec, change func(*expr.Expr) *expr.Expr) plan.Spec 
 		return &plan.Project{Exprs: mapped(s.Exprs, change)}
 	case *plan.Aggregate:
 		return &plan.Aggregate{Groups: mapped(s.Groups, change), Aggregates: mapped(s.Aggregates, change)}
+	case *plan.Lookup:
+		return rewriteLookup(s, change)
 	case *plan.Join:
 		s = copyOf(s)
 		s.Conditions = mapped(s.Conditions, change)

@@ -108,6 +108,8 @@ func prune(op *plan.Op, wanted positions) pruned {
 		return pruned{s, reads, reads.within(0, len(op.Schema))}
 	case *plan.Explode:
 		return pruneExplode(op, s, wanted)
+	case *plan.Lookup:
+		return pruneLookup(op, wanted)
 	case *plan.Union:
 		var reads positions
 		for i := range op.Inputs {
