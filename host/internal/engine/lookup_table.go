@@ -69,14 +69,14 @@ func (t *lookupTable) group(rows vec.Batch) index.Groups {
 		found, _ := cursor.Insert(rows.Slice(from, min(from+vec.DefaultBatchRows, rows.Rows)))
 		numbers = append(numbers, found...)
 	}
-	t.keys.Freeze()
 	var matchable vec.Bitmap
 	for _, c := range rows.Columns {
 		matchable = matchable.And(c.Valid())
 	}
 	members := joinTable{table: t.keys}
 	members.listMembers(numbers, matchable)
-	return index.Groups{Starts: members.starts[:t.keys.Len()+1], Members: members.members}
+	t.keys.Freeze()
+	return index.Groups{Starts: members.starts[:len(members.starts)-1], Members: members.members}
 }
 
 // find returns each row's best class or -1, and 1 where another class is as good.
