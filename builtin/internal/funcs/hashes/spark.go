@@ -65,10 +65,10 @@ func (mix mixer) values(c *vec.Column) func(row int, seed int64) int64 {
 	case t.IsWide():
 		values := vec.Values[vec.Int128](c)
 		return func(row int, seed int64) int64 { return mix(twosComplement(values[row].Big()), seed) }
-	case t.Kind == vec.Calendar: // Spark's compiled code leaves out the days
+	case t.Kind == vec.Calendar:
 		values := vec.Values[vec.Interval](c)
 		return func(row int, seed int64) int64 {
-			return number(int64(values[row].Months), 4, number(values[row].Micros, 8, seed))
+			return number(int64(values[row].Months), 4, number(int64(values[row].Days), 4, number(values[row].Micros, 8, seed)))
 		}
 	case t.Kind == vec.Array:
 		offsets, element := c.Offsets(), mix.column(c.Child(0))

@@ -1,4 +1,4 @@
-// Package jsons holds the functions that read and write JSON text.
+// Package jsons holds the functions that read and write JSON and CSV text.
 package jsons
 
 import (
@@ -16,13 +16,15 @@ import (
 func Functions() []expr.Function {
 	declare := func(signature string, least, most int, bind func(*expr.Binding) (*expr.Expr, error), summary string) expr.Function {
 		name, _, _ := strings.Cut(signature, "(")
-		return expr.Function{Name: name, Family: "JSON", Signatures: []string{signature}, Summary: summary, MinArgs: least, MaxArgs: most, Bind: bind}
+		return expr.Function{Name: name, Family: "JSON and CSV", Signatures: []string{signature}, Summary: summary, MinArgs: least, MaxArgs: most, Bind: bind}
 	}
 	return []expr.Function{
 		declare("get_json_object(json, path)", 2, 2, bindGet, "The text at a path such as '$.items[0].sku', or NULL."),
 		declare("json_array_length(json)", 1, 1, bindLength, "The number of elements in a JSON array, or NULL for any other text."),
 		declare("json_object_keys(json)", 1, 1, bindKeys, "The keys of a JSON object, or NULL for any other text."),
-		declare("from_json(json, schema[, options])", 2, 3, bindFromJSON, "The text as a struct, array or map. What does not fit is NULL."),
+		declare("from_json(json, schema[, options])", 2, 3, bindReading, "The text as a struct, array or map. What does not fit is NULL."),
+		declare("from_csv(line, schema[, options])", 2, 3, bindReading, "A line of CSV as a struct. What does not fit is NULL."),
+		declare("to_csv(struct[, options])", 1, 2, bindToCSV, "A struct as a line of CSV."),
 		declare("to_json(value[, options])", 1, 2, bindToJSON, "A struct, array or map as JSON text."),
 	}
 }

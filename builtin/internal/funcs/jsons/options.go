@@ -11,9 +11,10 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// options are those of from_json and to_json.
+// options are those of from_json, to_json, from_csv and to_csv.
 type options struct {
 	syntax
+	csv                   *dialect // nil for JSON
 	failFast, ignoreNulls bool
 	corruptField          string
 	zone                  *textual.Zone
@@ -26,6 +27,9 @@ func readOptions(b *expr.Binding, i int) (*options, error) {
 	o := &options{
 		syntax: syntax{singleQuotes: true, nonNumbers: true}, ignoreNulls: true, corruptField: "_corrupt_record",
 		zone: textual.NewZone(b.Env.Zone), now: b.Env.Now.UnixMicro(), patterns: map[vec.Kind]string{},
+	}
+	if writing := b.Name == "to_csv"; isCSV(b) {
+		o.csv = &dialect{separator: ",", quote: `"`, escape: `\`, trimLeft: writing, trimRight: writing}
 	}
 	if i >= len(b.Args) {
 		return o, nil
@@ -56,6 +60,12 @@ func (o *options) set(name, value string) (err error) {
 		"allowsinglequotes": &o.singleQuotes, "allowunquotedcontrolchars": &o.controls, "allownonnumericnumbers": &o.nonNumbers,
 		"allownumericleadingzeros": &o.leadingZeros, "allowunquotedfieldnames": &o.bareNames, "allowcomments": &o.comments,
 		"allowbackslashescapinganycharacter": &o.anyEscape, "ignorenullfields": &o.ignoreNulls,
+	}
+	if o.csv != nil {
+		if known, err := o.csv.setText(name, value); known {
+			return err
+		}
+		flags = map[string]*bool{"ignoreleadingwhitespace": &o.csv.trimLeft, "ignoretrailingwhitespace": &o.csv.trimRight}
 	}
 	kinds := map[string]vec.Kind{"dateformat": vec.Date, "timestampformat": vec.Timestamp, "timestampntzformat": vec.TimestampNTZ}
 	switch {

@@ -128,8 +128,15 @@ func (d *document) compact(dst []byte, at int) []byte {
 	case t.kind == fraction:
 		f, _ := strconv.ParseFloat(t.raw, 64) // one out of range is infinite
 		return appendFloat(dst, f, 64)
-	case t.raw == "-0":
-		return append(dst, '0')
+	case t.kind == integer:
+		magnitude := strings.TrimLeft(t.raw, "-0")
+		if magnitude == "" {
+			return append(dst, '0')
+		}
+		if t.raw[0] == '-' {
+			dst = append(dst, '-')
+		}
+		return append(dst, magnitude...)
 	case t.kind < array:
 		return append(dst, t.raw...)
 	default:

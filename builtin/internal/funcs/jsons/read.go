@@ -16,13 +16,17 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-func bindFromJSON(b *expr.Binding) (*expr.Expr, error) {
+// bindReading binds from_json and from_csv.
+func bindReading(b *expr.Binding) (*expr.Expr, error) {
 	if err := coerce.Arg(b, 0, vec.String); err != nil {
 		return nil, err
 	}
 	t, err := schemaAt(b, 1)
 	if err != nil {
 		return nil, err
+	}
+	if isCSV(b) && !isFlatStruct(t) {
+		return nil, b.Errorf(1, "the schema must be a struct without nested fields, not %s", t)
 	}
 	if !t.IsNested() || t.Contains(vec.Calendar) || hasKey(t, func(key vec.Type) bool { return key.Kind != vec.String }) {
 		return nil, b.Errorf(1, "the schema must be a struct, an array or a map, with strings for keys and no calendar interval, not %s", t)
@@ -40,7 +44,7 @@ func bindFromJSON(b *expr.Binding) (*expr.Expr, error) {
 		return nil, err
 	}
 	call := b.Call(t, func(_ context.Context, args []*vec.Column, _ int) (*vec.Column, error) {
-		r := reader{document: document{syntax: o.syntax}, parsers: parsers, times: textual.Timestamps{Zone: o.zone, Now: o.now}}
+		r := reader{document: document{syntax: o.syntax}, csv: o.csv, parsers: parsers, times: textual.Timestamps{Zone: o.zone, Now: o.now}}
 		return r.column(args[0], t, corrupt, o.failFast)
 	})
 	call.Total = !o.failFast
@@ -69,6 +73,7 @@ func schemaAt(b *expr.Binding, i int) (vec.Type, error) {
 // reader turns documents into values. One goroutine uses it.
 type reader struct {
 	document
+	csv     *dialect
 	parsers map[vec.Kind]*datepattern.Parser
 	times   textual.Timestamps
 	// damaged says that a part of the current document did not fit its type.
@@ -80,13 +85,18 @@ type reader struct {
 func (r *reader) column(c *vec.Column, t vec.Type, corrupt int, failFast bool) (*vec.Column, error) {
 	out, valid, sources, bad := vec.NewBuilder(t), c.Valid(), c.Strings(), vec.NoneValid(c.Len())
 	for row := range c.Len() {
-		if !valid.Has(row) || strings.Trim(sources.At(row), " \t\r\n") == "" {
+		if !valid.Has(row) || r.csv == nil && strings.Trim(sources.At(row), " \t\r\n") == "" {
 			out.AppendNull()
 			continue
 		}
-		if r.root(out, t, sources.At(row)); r.damaged {
+		if r.csv != nil {
+			r.line(out, t, sources.At(row), corrupt)
+		} else {
+			r.root(out, t, sources.At(row))
+		}
+		if r.damaged {
 			if failFast {
-				return nil, fmt.Errorf("from_json: cannot read %.80q as %s", sources.At(row), t)
+				return nil, fmt.Errorf("FAILFAST: cannot read %.80q as %s", sources.At(row), t)
 			}
 			bad.Set(row)
 		}
@@ -144,7 +154,7 @@ func (r *reader) read(out *vec.Builder, t vec.Type, at int) bool {
 		if out != nil && k == text {
 			out.AppendString(r.tokens[at].text())
 		} else if out != nil {
-			out.AppendString(r.tokens[at].raw)
+			out.AppendBytes(r.compact(nil, at))
 		}
 		return true
 	case k == text:

@@ -23,6 +23,19 @@ type writer struct {
 	formatters map[vec.Kind]*datepattern.Formatter
 }
 
+func newWriter(b *expr.Binding) (writer, error) {
+	o, err := readOptions(b, 1)
+	if err != nil {
+		return writer{}, err
+	}
+	patterns := map[vec.Kind]string{
+		vec.Date: "yyyy-MM-dd", vec.Timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", vec.TimestampNTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
+	}
+	maps.Copy(patterns, o.patterns)
+	formatters, err := compileAll(patterns, datepattern.NewFormatter)
+	return writer{o, formatters}, err
+}
+
 func bindToJSON(b *expr.Binding) (*expr.Expr, error) {
 	if !b.Args[0].Type.IsNested() {
 		return nil, coerce.Mismatch(b, 0, "a struct, an array or a map")
@@ -30,19 +43,11 @@ func bindToJSON(b *expr.Binding) (*expr.Expr, error) {
 	if hasKey(b.Args[0].Type, func(key vec.Type) bool { return key.IsNested() || key.Kind == vec.Binary || key.Kind == vec.Calendar }) {
 		return nil, b.Errorf(0, "the keys of a map in %s cannot be written as text", b.Args[0].Type)
 	}
-	o, err := readOptions(b, 1)
+	w, err := newWriter(b)
 	if err != nil {
 		return nil, err
 	}
-	patterns := map[vec.Kind]string{
-		vec.Date: "yyyy-MM-dd", vec.Timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", vec.TimestampNTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
-	}
-	maps.Copy(patterns, o.patterns)
-	formatters, err := compileAll(patterns, datepattern.NewFormatter)
-	if err != nil {
-		return nil, err
-	}
-	w, t := writer{o, formatters}, vec.String.Type()
+	t := vec.String.Type()
 	return b.TotalCall(t, kernel.TextRows(t, func(args []*vec.Column) func([]byte, int) ([]byte, error) {
 		write := w.column(args[0])
 		return func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil }
@@ -76,7 +81,6 @@ func quoting(write printer) printer {
 }
 
 func (w writer) values(c *vec.Column) printer {
-	formatter := w.formatters[c.Type.Kind]
 	switch c.Type.Kind {
 	case vec.String:
 		return printing(c, appendQuoted[string])
@@ -86,20 +90,30 @@ func (w writer) values(c *vec.Column) printer {
 		return printing(c, func(dst []byte, v float32) []byte { return appendFloat(dst, float64(v), 32) })
 	case vec.Float64:
 		return printing(c, func(dst []byte, v float64) []byte { return appendFloat(dst, v, 64) })
-	case vec.Date:
-		return quoting(printing(c, formatter.AppendDate))
-	case vec.Timestamp:
-		return quoting(printing(c, func(dst []byte, v int64) []byte { return formatter.Append(dst, v, w.zone) }))
-	case vec.TimestampNTZ:
-		return quoting(printing(c, formatter.AppendLocal))
-	case vec.YearMonth, vec.DayTime:
-		return quoting(printing(c, func(dst []byte, v int64) []byte { return textual.AppendInterval(dst, v, c.Type) }))
-	case vec.Calendar:
-		return quoting(printing(c, textual.AppendCalendar))
+	case vec.Date, vec.Timestamp, vec.TimestampNTZ, vec.YearMonth, vec.DayTime, vec.Calendar:
+		return quoting(w.plain(c))
 	case vec.Array, vec.Map:
 		return w.list(c)
 	case vec.Struct:
 		return w.record(c)
+	}
+	return stored(c)
+}
+
+// plain prints a value that is not nested, without quotes.
+func (w writer) plain(c *vec.Column) printer {
+	formatter := w.formatters[c.Type.Kind]
+	switch c.Type.Kind {
+	case vec.Date:
+		return printing(c, formatter.AppendDate)
+	case vec.Timestamp:
+		return printing(c, func(dst []byte, v int64) []byte { return formatter.Append(dst, v, w.zone) })
+	case vec.TimestampNTZ:
+		return printing(c, formatter.AppendLocal)
+	case vec.YearMonth, vec.DayTime:
+		return printing(c, func(dst []byte, v int64) []byte { return textual.AppendInterval(dst, v, c.Type) })
+	case vec.Calendar:
+		return printing(c, textual.AppendCalendar)
 	}
 	return stored(c)
 }
