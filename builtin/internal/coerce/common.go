@@ -121,6 +121,10 @@ func nested(ansi bool, a, b vec.Type, rule pairRule) (vec.Type, bool) {
 		if !ok || !strings.EqualFold(field.Name, b.Fields[i].Name) {
 			return vec.Type{}, false
 		}
+		// Parsing a map's keys could make one NULL.
+		if a.Kind == vec.Map && i == 0 && !t.IsBytes() && (field.Type.Kind == vec.String || b.Key().Kind == vec.String) {
+			return vec.Type{}, false
+		}
 		out.Fields[i].Type = t
 	}
 	return out, true

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/formats"
 	"github.com/weft/weft/builtin/internal/funcs/hashes"
 	"github.com/weft/weft/builtin/internal/funcs/jsons"
+	"github.com/weft/weft/builtin/internal/funcs/lambdas"
 	"github.com/weft/weft/builtin/internal/funcs/maps"
 	"github.com/weft/weft/builtin/internal/funcs/maths"
 	"github.com/weft/weft/builtin/internal/funcs/misc"
@@ -38,5 +39,6 @@ func All() []expr.Function {
 		regexes.Functions(),
 		arrays.Functions(),
 		maps.Functions(),
+		lambdas.Functions(),
 	)
 }

@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/maphash"
@@ -28,11 +29,40 @@ func NewSet(c *vec.Column) *Set {
 	return &Set{compare: vec.Comparator(c, c), encode: vec.KeyEncoder(c), seed: maphash.MakeSeed()}
 }
 
+// NewSignedSet is NewSet in which the float -0 differs from 0, as it does among the elements of Spark's arrays.
+func NewSignedSet(c *vec.Column) *Set {
+	s := NewSet(c)
+	switch c.Type.Kind {
+	case vec.Float32:
+		s.compare = bySign(s.compare, vec.Values[float32](c), c.Valid())
+	case vec.Float64:
+		s.compare = bySign(s.compare, vec.Values[float64](c), c.Valid())
+	}
+	return s
+}
+
+func bySign[T float32 | float64](compare func(i, j int) int, values []T, valid vec.Bitmap) func(i, j int) int {
+	return func(i, j int) int {
+		if values[i] == 0 && values[j] == 0 && valid.Has(i) && valid.Has(j) {
+			return cmp.Compare(1/values[i], 1/values[j])
+		}
+		return compare(i, j)
+	}
+}
+
 // Reset empties the set, which may then take up to size members.
 func (s *Set) Reset(size int) {
 	s.members, s.slots = s.members[:0], s.slots[:0]
 	if size > scanLimit {
 		s.slots = append(s.slots, make([]int32, 2*size)...)
+	}
+}
+
+// Fill makes the set hold the positions from to to-1.
+func (s *Set) Fill(from, to int) {
+	s.Reset(to - from)
+	for at := from; at < to; at++ {
+		s.Add(at)
 	}
 }
 
@@ -187,19 +217,30 @@ func Meet(b *expr.Binding, kind vec.Kind, i int, rule Rule) error {
 	return coerce.Cast(b, i, common)
 }
 
-// Sought is Meet for a second argument that is compared with the elements or keys, and so needs a type.
+// Sought is Meet for a second argument that is compared with the elements or keys.
 func Sought(b *expr.Binding, kind vec.Kind, rule Rule) error {
-	if b.Args[1].Type.Kind == vec.Void {
-		return b.Errorf(1, "the NULL needs a type, as in CAST(NULL AS int)")
-	}
 	if err := Meet(b, kind, 1, rule); err != nil {
 		return err
 	}
 	return CheckOrder(b, b.Args[1].Type)
 }
 
-// Contains is the kernel that says whether an array has an element, or a map a key. A NULL element makes a no unknown.
-func Contains(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+// BindContains binds the test of whether an array has an element, or a map a key. A NULL element makes a no unknown.
+func BindContains(kind vec.Kind) Binder {
+	return func(b *expr.Binding) (*expr.Expr, error) {
+		return b.TotalCall(vec.Bool.Type(), contains), cmp.Or(CheckTyped(b, 1), Sought(b, kind, Wider))
+	}
+}
+
+// CheckTyped refuses a bare NULL as argument i.
+func CheckTyped(b *expr.Binding, i int) error {
+	if b.Args[i].Type.Kind == vec.Void {
+		return b.Errorf(i, "the NULL needs a type: write CAST(NULL AS type)")
+	}
+	return nil
+}
+
+func contains(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
 	list, found := Read(args[0]), make([]bool, rows)
 	valid, present := list.Valid(rows), list.Base.Child(0).Valid()
 	for row, match := range Find(list, args[1]) {

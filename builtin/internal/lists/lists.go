@@ -160,8 +160,7 @@ func Interleave(t vec.Type, columns []*vec.Column, rows int) (offsets []int, ele
 
 // Align pairs the elements of arrays by position: it returns offsets as long as each row's longest array, and each
 // column's elements padded with NULLs. A row that valid does not mark is empty.
-func Align(arrays []*vec.Column, valid vec.Bitmap) (offsets []int, elements []*vec.Column) {
-	rows := arrays[0].Len()
+func Align(arrays []*vec.Column, rows int, valid vec.Bitmap) (offsets []int, elements []*vec.Column) {
 	offsets = make([]int, rows+1)
 	for row := range rows {
 		longest := 0

@@ -25,7 +25,7 @@ func accessFunctions() []expr.Function {
 	return []expr.Function{
 		index, field,
 		family.Declare("get(array, index)", 2, 2, "The element at an index from 0, or NULL if there is none.", func(b *expr.Binding) (*expr.Expr, error) {
-			if err := coerce.Args(b, vec.Array, vec.Int32); err != nil {
+			if err := cmp.Or(lists.CheckTyped(b, 0), coerce.Args(b, vec.Array, vec.Int32)); err != nil {
 				return nil, err
 			}
 			return element(b, false, false), nil
@@ -101,7 +101,7 @@ func bindElementAt(b *expr.Binding, strict bool) (*expr.Expr, error) {
 		}
 		return valueOfKey(b), lists.CheckOrder(b, b.Args[1].Type)
 	case vec.Array:
-		return element(b, true, strict), exactly(b, 1, vec.Int32, vec.Int16, vec.Int8)
+		return element(b, true, strict), cmp.Or(lists.CheckTyped(b, 1), exactly(b, 1, vec.Int32, vec.Int16, vec.Int8))
 	}
 	return nil, coerce.Mismatch(b, 0, "array or map")
 }

@@ -26,7 +26,7 @@ func Functions() []expr.Function {
 		family.Declare("map_from_arrays(keys, values)", 2, 2, "A map from two arrays of one length.", bindFromArrays),
 		family.Declare("map_from_entries(array)", 1, 1, "A map from structs of a key and a value. NULL if any struct is NULL.", bindFromEntries),
 		family.Declare("map_concat(map, ...)", 0, expr.Variadic, "The entries of all the maps. A repeated key is an error.", bindConcat),
-		family.Declare("map_contains_key(map, key)", 2, 2, "Whether the map has the key.", bindContainsKey),
+		family.Declare("map_contains_key(map, key)", 2, 2, "Whether the map has the key.", lists.BindContains(vec.Map)),
 	}
 }
 
@@ -168,8 +168,4 @@ func bindConcat(b *expr.Binding) (*expr.Expr, error) {
 		}
 		return lists.NewMap("map_concat", t, offsets, valid, keys.Finish(), values.Finish())
 	}), err
-}
-
-func bindContainsKey(b *expr.Binding) (*expr.Expr, error) {
-	return b.TotalCall(vec.Bool.Type(), lists.Contains), lists.Sought(b, vec.Map, lists.Wider)
 }
