@@ -4,12 +4,14 @@ import argparse
 from pathlib import Path
 
 import matching
+import memory
 import pipelines
 import plugins
 from harness import ROOT, Settings
 
 SUITES = {
     "matching": matching.run,
+    "memory": memory.run,
     "pipelines": pipelines.run,
     "plugins": plugins.run,
 }

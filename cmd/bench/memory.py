@@ -1,0 +1,75 @@
+"""Each spilling operator on ten times its memory: the peak resident size, and how the time grows with the rows."""
+
+import os
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import data
+from harness import Settings, Timing, connect, print_table, quoted, run_weft
+
+MEMORY = 256 << 20
+ROW_BYTES = 1024
+ROWS = 10 * MEMORY // ROW_BYTES
+MOST_PEAK, MOST_GROWTH = 1.5, 7
+
+# What each job must write, given the table `wide`.
+EXPECTED = {
+    "sort": "select id, k, text from wide",
+    "aggregate": "select text, 1::bigint, id from wide",
+    "count_distinct": "select hot, count(*) from wide group by hot",
+    "distinct": "select k, text from wide",
+    "join": "select id, text, id, text from wide",
+    "window": "select id, text, row_number() over (partition by hot order by id) from wide",
+}
+
+
+def wide(settings: Settings, rows: int) -> Path:
+    """Rows of a KiB whose texts all differ. Half of them have one value of `hot`."""
+    columns = f"""
+        i as id,
+        pick(i, 1, 1000000000) as k,
+        if(i % 2 = 0, 0, pick(i, 2, 1000)) as hot,
+        repeat(md5(i::varchar), {ROW_BYTES // 32}) as text"""
+    return data.table(settings, "wide", rows, columns)
+
+
+def check(job: str, source: Path, result: Path) -> None:
+    """Compares a count and a sum of hashes, which needs no memory, and the order of a sort."""
+    database = connect()
+    database.sql(f"create view wide as from {quoted(source)}")
+    database.sql(f"create view result as from {quoted(result)}")
+    digests = [
+        database.sql(f"select count(*), sum(hash(*columns(*))) from ({query})").fetchall()
+        for query in ("from result", EXPECTED[job])
+    ]
+    if digests[0] != digests[1]:
+        raise SystemExit(f"{job}: {result} has the wrong rows")
+    if job == "sort" and database.sql("select k < lag(k) over () as falls from result qualify falls").fetchone():
+        raise SystemExit(f"{job}: {result} is out of order")
+
+
+def measure(settings: Settings, launcher: ProcessPoolExecutor, job: str, rows: int) -> Timing:
+    source = wide(settings, rows)
+    flags = [f"--memory={MEMORY}", f"--spill-dir={settings.work / 'spill'}"]
+    timing = launcher.submit(run_weft, settings, f"memory_{job}", flags, wide=source).result()
+    check(job, source, settings.work / "weft.parquet")
+    return timing
+
+
+def run(settings: Settings) -> None:
+    table, missed = [], []
+    # A child's peak starts at its parent's, so weft is started from a process that never holds data.
+    with ProcessPoolExecutor(1, get_context("spawn")) as launcher:
+        launcher.submit(os.getpid).result()
+        for job in os.environ.get("MEMORY_JOBS", " ".join(EXPECTED)).split():
+            small, large = (measure(settings, launcher, job, rows) for rows in (ROWS // 5, ROWS))
+            peak, growth = max(small.peak_bytes or 0, large.peak_bytes or 0) / MEMORY, large.wall / small.wall
+            times = [f"{t.wall:.1f} ({t.cpu:.1f})" for t in (small, large)]
+            table.append([job, f"{peak:.2f}", *times, f"{growth:.1f}"])
+            if peak >= MOST_PEAK or growth > MOST_GROWTH:
+                missed.append(job)
+    header = ["operator", "peak RSS / limit", "seconds (CPU) for 0.5 GiB", "for 2.5 GiB", "growth in time"]
+    print_table("Larger than memory: --memory 256MiB", header, table)
+    if missed:
+        raise SystemExit(f"over {MOST_PEAK} times the memory or {MOST_GROWTH} times the time: {', '.join(missed)}")
