@@ -31,7 +31,8 @@ def wide(settings: Settings, rows: int) -> Path:
         pick(i, 1, 1000000000) as k,
         if(i % 2 = 0, 0, pick(i, 2, 1000)) as hot,
         repeat(md5(i::varchar), {ROW_BYTES // 32}) as text"""
-    return data.table(settings, "wide", rows, columns)
+    # DuckDB makes a row group's texts one page, which a reader holds whole. Spark's and Arrow's pages are 1 MiB.
+    return data.table(settings, "wide", rows, columns, group_rows=4096)
 
 
 def check(job: str, source: Path, result: Path) -> None:

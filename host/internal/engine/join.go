@@ -23,6 +23,8 @@ type joiner struct {
 	residual     []*expr.Expr
 	// tagged says that both sides, and then the output, carry positions as their last columns.
 	tagged bool
+	// opened is the probe side, between reconsider and openProbe.
+	opened *stream
 }
 
 // joinSide is one input. Its batches have its own columns, then the keys that had to be computed.
@@ -121,26 +123,28 @@ func (j *joiner) openSide(ctx context.Context, s *joinSide) (stream, error) {
 }
 
 func (o *operator) join(ctx context.Context, spec *plan.Join) (stream, error) {
-	j, store := o.newJoiner(spec), o.space.NewStore(1)
-	defer store.Close()
-	rows := store.NewBuffer()
+	j, rows := o.newJoiner(spec), o.newHeldRows(1)
+	defer j.closeProbe()
 	in, err := j.openSide(ctx, &j.build)
 	if err == nil {
-		err = o.drainInOrder(ctx, in, func(_ *worker, batch vec.Batch) error { return rows.Add(batch) })
+		err = o.drainInOrder(ctx, in, rows.add)
+	}
+	if err == nil && rows.Rows >= fewestToReconsider && spec.Broadcast[0] == spec.Broadcast[1] {
+		rows, err = j.reconsider(ctx, rows)
 	}
 	if err != nil {
 		return stream{}, err
 	}
 	lease := o.space.Lease(1)
 	if rows.Rows > 0 && !j.fits(lease, rows.Rows, rows.Bytes) {
-		return j.partitioned(ctx, rows, store)
+		return j.partitioned(ctx, rows)
 	}
 	var table *joinTable
 	err = o.parallel(ctx, 1, func(w *worker, _ int) (err error) {
-		table, err = j.load(w, rows)
+		table, err = j.load(w, rows.Buffer)
 		return err
 	})
-	if store.Close(); err != nil {
+	if rows.close(); err != nil {
 		return stream{}, err
 	}
 	lease.Force(table.bytes())
@@ -167,7 +171,7 @@ func (j *joiner) load(w *worker, rows *spill.Buffer) (*joinTable, error) {
 }
 
 func (j *joiner) streamPast(ctx context.Context, table *joinTable, lease *spill.Lease) (stream, error) {
-	in, err := j.openSide(ctx, &j.probe)
+	in, err := j.openProbe(ctx)
 	if err != nil {
 		return stream{}, err
 	}

@@ -11,14 +11,13 @@ import (
 
 // partitioned joins when the build side does not fit: both sides are dealt out by their keys, and each pair of
 // partitions is joined alone. Where order matters, a sort then gives the one that the join has in memory.
-func (j *joiner) partitioned(ctx context.Context, rows *spill.Buffer, store *spill.Store) (stream, error) {
+func (j *joiner) partitioned(ctx context.Context, rows heldRows) (stream, error) {
 	j.tagged = j.orderMatters
-	build, err := j.partition(ctx, &j.build, replay(rows))
-	rows.Drop()
-	if store.Close(); err != nil {
+	build, err := j.partition(ctx, &j.build, rows.stream())
+	if err != nil {
 		return stream{}, err
 	}
-	in, err := j.openSide(ctx, &j.probe)
+	in, err := j.openProbe(ctx)
 	if err != nil {
 		return stream{}, err
 	}

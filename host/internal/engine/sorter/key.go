@@ -16,11 +16,20 @@ type Key struct {
 
 // Encode returns bytes for each row that compare as the rows do under the keys, with the order of vec.Comparator.
 // Equal rows get equal bytes, and no row's bytes start with another's.
-func Encode(keys []Key, rows int) vec.Strings { return encode(keys, rows, 0) }
+func Encode(keys []Key, rows int) vec.Strings { return new(encoder).encode(keys, rows, 0) }
+
+// encoder is memory that each call reuses.
+type encoder struct {
+	offsets, next []int
+	data          []byte
+}
+
+func zeroed[T any](old []T, length int) []T { return append(old[:0], make([]T, length)...) }
 
 // encode leaves so many spare bytes at the end of each row.
-func encode(keys []Key, rows, spare int) vec.Strings {
-	offsets, varying := make([]int, rows+1), make([]*vec.Strings, len(keys))
+func (e *encoder) encode(keys []Key, rows, spare int) vec.Strings {
+	e.offsets = zeroed(e.offsets, rows+1)
+	offsets, varying := e.offsets, make([]*vec.Strings, len(keys))
 	for i, key := range keys {
 		width := key.Column.Type.Width()
 		if spare += 1 + width; width == 0 {
@@ -33,7 +42,8 @@ func encode(keys []Key, rows, spare int) vec.Strings {
 	for row := range offsets {
 		offsets[row] += row * spare
 	}
-	data, next := make([]byte, offsets[rows]), append([]int{}, offsets[:rows]...)
+	e.data, e.next = zeroed(e.data, offsets[rows]), append(e.next[:0], offsets[:rows]...)
+	data, next := e.data, e.next
 	for i, key := range keys {
 		w := writer{data: data, next: next, valid: key.Column.Valid()}
 		if key.Descending {

@@ -3,6 +3,7 @@ package sorter
 import (
 	"bytes"
 	"math"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -16,7 +17,6 @@ type cursor struct {
 	high, low uint64
 	key       []byte
 
-	leaf      int
 	run       *run
 	nextBlock int
 	block     vec.Batch
@@ -64,9 +64,32 @@ func (c *cursor) search(key []byte) int {
 type merger struct {
 	cursors []cursor
 	// losers[i] lost the match at node i, whose children are 2i and 2i+1. The cursors are the leaves.
-	losers []*cursor
+	losers []player
 	parts  []part
 	picks  []int32 // the part of each row
+}
+
+// player is a cursor with the first bytes of its key, which decide most matches.
+type player struct{ high, low, cursor uint64 }
+
+func (m *merger) playerOf(i uint64) player { return player{m.cursors[i].high, m.cursors[i].low, i} }
+
+// replay takes a cursor that has moved up the tree, and returns the winner. Who wins a match cannot be predicted, so
+// players change places by arithmetic, not by a branch.
+func (m *merger) replay(i uint64) uint64 {
+	high, low := m.cursors[i].high, m.cursors[i].low
+	for node := (len(m.cursors) + int(i)) / 2; node > 0; node /= 2 {
+		other := &m.losers[node]
+		_, wins := bits.Sub64(other.low, low, 0)
+		_, wins = bits.Sub64(other.high, high, wins)
+		if (other.high^high)|(other.low^low) == 0 && m.cursors[other.cursor].before(&m.cursors[i]) {
+			wins = 1
+		}
+		h, l, c := (other.high^high)&-wins, (other.low^low)&-wins, (other.cursor^i)&-wins
+		other.high, other.low, other.cursor = other.high^h, other.low^l, other.cursor^c
+		high, low, i = high^h, low^l, i^c
+	}
+	return i
 }
 
 // part is consecutive rows of one block.
@@ -80,14 +103,15 @@ func merge(runs []*run, from, to []byte, withKeys bool, emit func(vec.Batch) err
 	m := &merger{cursors: make([]cursor, len(runs))}
 	for i, r := range runs {
 		after, _ := slices.BinarySearchFunc(r.firstKeys, from, bytes.Compare)
-		m.cursors[i] = cursor{run: r, nextBlock: max(after-1, 0), leaf: len(runs) + i}
+		m.cursors[i] = cursor{run: r, nextBlock: max(after-1, 0)}
 		if err := m.cursors[i].settle(from, to); err != nil {
 			return err
 		}
 	}
-	m.losers = make([]*cursor, len(runs))
+	m.losers = make([]player, len(runs))
 	blockRows := blockRowsOf(runs)
-	for c := m.play(1); c.key != nil; {
+	for winner := m.play(1); m.cursors[winner].key != nil; {
+		c := &m.cursors[winner]
 		if c.part < 0 {
 			c.part, m.parts = int32(len(m.parts)), append(m.parts, part{c.block, c.row, c.row})
 		}
@@ -97,12 +121,8 @@ func merge(runs []*run, from, to []byte, withKeys bool, emit func(vec.Batch) err
 		if err := c.settle(from, to); err != nil {
 			return err
 		}
-		for node := c.leaf / 2; node > 0; node /= 2 {
-			if m.losers[node].before(c) {
-				c, m.losers[node] = m.losers[node], c
-			}
-		}
-		if len(m.picks) == blockRows || c.key == nil {
+		winner = m.replay(winner)
+		if len(m.picks) == blockRows || m.cursors[winner].key == nil {
 			if err := emit(m.gather(withKeys)); err != nil {
 				return err
 			}
@@ -112,15 +132,15 @@ func merge(runs []*run, from, to []byte, withKeys bool, emit func(vec.Batch) err
 }
 
 // play fills in the matches under a node, and returns their winner.
-func (m *merger) play(node int) *cursor {
+func (m *merger) play(node int) uint64 {
 	if node >= len(m.cursors) {
-		return &m.cursors[node-len(m.cursors)]
+		return uint64(node - len(m.cursors))
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.before(winner) {
+	if m.cursors[loser].before(&m.cursors[winner]) {
 		winner, loser = loser, winner
 	}
-	m.losers[node] = loser
+	m.losers[node] = m.playerOf(loser)
 	return winner
 }
 

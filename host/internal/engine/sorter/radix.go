@@ -16,14 +16,20 @@ type entry struct {
 }
 
 // Order returns the rows of encoded keys in ascending order. Equal keys keep their order.
-func Order(keys *vec.Strings) []int32 {
-	entries := make([]entry, keys.Len())
-	for row := range entries {
-		entries[row].row = int32(row)
+func Order(keys *vec.Strings) []int32 { return new(radix).order(keys) }
+
+// order returns a slice that the next call reuses.
+func (r *radix) order(keys *vec.Strings) []int32 {
+	count := keys.Len()
+	if cap(r.rows) < count {
+		r.entries, r.spare, r.rows = make([]entry, count), make([]entry, count), make([]int32, count)
 	}
-	r := radix{keys: keys, spare: make([]entry, len(entries))}
+	entries, rows := r.entries[:count], r.rows[:count]
+	for row := range entries {
+		entries[row] = entry{row: int32(row)}
+	}
+	r.keys = keys
 	r.sort(entries, -8, 0)
-	rows := make([]int32, len(entries))
 	for i, e := range entries {
 		rows[i] = e.row
 	}
@@ -42,8 +48,9 @@ func wordAt(key []byte, depth int) uint64 {
 }
 
 type radix struct {
-	keys  *vec.Strings
-	spare []entry
+	keys           *vec.Strings
+	entries, spare []entry
+	rows           []int32
 }
 
 // differences returns the bits in which some words differ.
@@ -61,9 +68,9 @@ func (r *radix) load(entries []entry, depth int) uint64 {
 	return differences(entries)
 }
 
-// sort orders entries whose keys are equal before depth, by the highest 8 bits that differ, and then each part.
+// sort orders entries whose keys are equal before depth, by the highest bits that differ, and then each part.
 func (r *radix) sort(entries []entry, depth, nesting int) {
-	const few, deepest = 32, 64
+	const few, deepest = 12, 64
 	if len(entries) <= few {
 		r.insertionSort(entries)
 		return
@@ -83,22 +90,26 @@ func (r *radix) sort(entries []entry, depth, nesting int) {
 			differ = r.load(entries, depth)
 		}
 	}
-	shift := max(bits.Len64(differ)-8, 0)
+	// Few entries get few parts, as an empty part costs as much as an entry.
+	width := min(bits.Len(uint(len(entries))), 8)
+	shift := max(bits.Len64(differ)-width, 0) & 63
+	mask := byte(1<<width - 1)
 	var next [256]int32
 	for _, e := range entries {
-		next[byte(e.word>>shift)]++
+		next[byte(e.word>>shift)&mask]++
 	}
 	var start int32
-	for i, count := range next {
+	for i, count := range next[:1<<width] {
 		next[i], start = start, start+count
 	}
 	for _, e := range entries {
-		r.spare[next[byte(e.word>>shift)]] = e
-		next[byte(e.word>>shift)]++
+		part := byte(e.word>>shift) & mask
+		r.spare[next[part]] = e
+		next[part]++
 	}
 	copy(entries, r.spare)
 	start = 0
-	for _, end := range next {
+	for _, end := range next[:1<<width] {
 		if end-start > 1 {
 			r.sort(entries[start:end], depth, nesting+1)
 		}

@@ -7,7 +7,6 @@ package sorter
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -21,7 +20,7 @@ const (
 	fanIn = 64
 )
 
-// Sorter holds the rows of one sort. Inside it, a batch has its encoded keys as one more column.
+// Sorter holds the rows of one sort. In a run, a batch has its encoded keys as one more column.
 type Sorter struct {
 	space   *spill.Space
 	store   *spill.Store
@@ -30,16 +29,6 @@ type Sorter struct {
 
 	mutex sync.Mutex
 	runs  []*run
-}
-
-// pending is the rows that a worker has not yet sorted.
-type pending struct {
-	batches []vec.Batch
-	rows    int
-	bytes   int64
-	lease   *spill.Lease
-	// bound, if set, is a key that has the limit's worth of rows at or before it.
-	bound []byte
 }
 
 // run is sorted rows, in blocks.
@@ -68,26 +57,19 @@ func keysOf(batch vec.Batch) *vec.Strings { return batch.Columns[len(batch.Colum
 
 // Add takes a batch. Rows with equal keys come out by position, which counts up from that of the batch's first row.
 func (s *Sorter) Add(ctx context.Context, worker int, batch vec.Batch, keys []Key, position int64) error {
-	p, encoded := &s.pending[worker], encode(keys, batch.Rows, 8)
-	for row, end := range encoded.Offsets[1:] {
-		binary.BigEndian.PutUint64(encoded.Data[end-8:], uint64(position)+uint64(row))
-	}
-	batch.Columns = append(slices.Clip(batch.Columns), vec.NewStrings(vec.Binary.Type(), encoded, nil))
+	p := &s.pending[worker]
+	p.encode(keys, batch.Rows, position)
 	if p.bound != nil {
-		var rows []int32
-		for row := range batch.Rows {
-			if bytes.Compare(encoded.Bytes(row), p.bound) < 0 {
-				rows = append(rows, int32(row))
-			}
-		}
-		if len(rows) == 0 {
-			return nil
-		}
-		batch = batch.Take(rows)
+		batch = p.withinBound(batch)
+	}
+	if batch.Rows == 0 {
+		return nil
 	}
 	p.add(spill.Detach(batch))
 	if s.limit > 0 && int64(p.rows)/2 >= s.limit {
-		all, order := s.sortPending(p)
+		all, order := p.sort(s.limit)
+		p.latest = p.takeKeys(order)
+		p.clear()
 		p.add(all.Take(order))
 	}
 	// Sorting copies the rows once, and needs two entries for each.
@@ -95,21 +77,6 @@ func (s *Sorter) Add(ctx context.Context, worker int, batch vec.Batch, keys []Ke
 		return s.Flush(ctx, worker)
 	}
 	return nil
-}
-
-func (p *pending) add(batch vec.Batch) {
-	p.batches, p.rows, p.bytes = append(p.batches, batch), p.rows+batch.Rows, p.bytes+spill.Size(batch)
-}
-
-func (s *Sorter) sortPending(p *pending) (all vec.Batch, order []int32) {
-	all = spill.Concat(p.batches)
-	p.batches, p.rows, p.bytes = nil, 0, 0
-	order = Order(keysOf(all))
-	if s.limit > 0 && int64(len(order)) >= s.limit {
-		order = order[:s.limit]
-		p.bound = bytes.Clone(keysOf(all).Bytes(int(order[s.limit-1])))
-	}
-	return all, order
 }
 
 // Flush makes a run of what a worker has added. Every worker's must be flushed before merging.
@@ -122,9 +89,12 @@ func (s *Sorter) Flush(ctx context.Context, worker int) error {
 	const smallestBlock, largestBlock = 4 << 10, 4 << 20
 	blockBytes := min(max(s.space.Floor()/(fanIn/4), smallestBlock), largestBlock)
 	r := s.newRun(int(min(int64(s.space.BatchRows), blockBytes*int64(p.rows)/p.bytes+1)))
-	all, order := s.sortPending(p)
+	all, order := p.sort(s.limit)
+	defer p.clear()
 	for rows := range slices.Chunk(order, r.blockRows) {
-		if err := r.add(ctx, all.Take(rows)); err != nil {
+		block := all.Take(rows)
+		block.Columns = append(block.Columns, vec.NewStrings(vec.Binary.Type(), p.takeKeys(rows), nil))
+		if err := r.add(ctx, block); err != nil {
 			return err
 		}
 	}
@@ -149,6 +119,7 @@ func (r *run) add(ctx context.Context, block vec.Batch) error {
 
 // Passes returns merges that must be done, side by side, before it is asked again. With none, Ranges may be called.
 func (s *Sorter) Passes() (merges []func(ctx context.Context) error) {
+	s.dropScratch()
 	if !slices.ContainsFunc(s.runs, func(r *run) bool { return r.blocks.Spilled }) {
 		return nil
 	}
@@ -168,6 +139,12 @@ func (s *Sorter) Passes() (merges []func(ctx context.Context) error) {
 	return merges
 }
 
+func (s *Sorter) dropScratch() {
+	for i, p := range s.pending {
+		s.pending[i] = pending{lease: p.lease}
+	}
+}
+
 func blockRowsOf(runs []*run) int {
 	total := 0
 	for _, r := range runs {
@@ -178,6 +155,7 @@ func blockRowsOf(runs []*run) int {
 
 // Ranges returns functions that each emit one stretch of the sorted rows. They may run side by side.
 func (s *Sorter) Ranges() (ranges []func(emit func(vec.Batch) error) error) {
+	s.dropScratch()
 	var firstKeys [][]byte
 	for _, r := range s.runs {
 		firstKeys = append(firstKeys, r.firstKeys...)
