@@ -6,13 +6,14 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import data
-from harness import Settings, Timing, connect, print_table, quoted, run_weft
+from harness import ROOT, Settings, Timing, connect, print_table, quoted, run_process, run_weft
 
 MEMORY = 256 << 20
 ROW_BYTES = 1024
 ROWS = 10 * MEMORY // ROW_BYTES
 MOST_PEAK, MOST_GROWTH = 1.5, 7
 
+NUMBERED = "select id, text, row_number() over (partition by hot order by id) from wide"
 # What each job must write, given the table `wide`.
 EXPECTED = {
     "sort": "select id, k, text from wide",
@@ -20,7 +21,8 @@ EXPECTED = {
     "count_distinct": "select hot, count(*) from wide group by hot",
     "distinct": "select k, text from wide",
     "join": "select id, text, id, text from wide",
-    "window": "select id, text, row_number() over (partition by hot order by id) from wide",
+    "per_key": NUMBERED,
+    "window": NUMBERED,
 }
 
 
@@ -58,12 +60,20 @@ def measure(settings: Settings, launcher: ProcessPoolExecutor, job: str, rows: i
     return timing
 
 
+def add_plugin(settings: Settings) -> None:
+    module = settings.work / "probe.wasm"
+    build = ["env", "GOOS=wasip1", "GOARCH=wasm", "go", "build", "-buildmode=c-shared"]
+    run_process([*build, "-o", module, "./host/internal/plugin/testdata/probe"], ROOT)
+    run_process([settings.weft, "plugin", "add", module, "--domain=default"], settings.work)
+
+
 def run(settings: Settings) -> None:
+    add_plugin(settings)
     table, missed = [], []
     # A child's peak starts at its parent's, so weft is started from a process that never holds data.
     with ProcessPoolExecutor(1, get_context("spawn")) as launcher:
         launcher.submit(os.getpid).result()
-        for job in os.environ.get("MEMORY_JOBS", " ".join(EXPECTED)).split():
+        for job in EXPECTED:
             small, large = (measure(settings, launcher, job, rows) for rows in (ROWS // 5, ROWS))
             peak, growth = max(small.peak_bytes or 0, large.peak_bytes or 0) / MEMORY, large.wall / small.wall
             times = [f"{t.wall:.1f} ({t.cpu:.1f})" for t in (small, large)]
