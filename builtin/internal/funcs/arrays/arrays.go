@@ -18,6 +18,7 @@ const family lists.Family = "Arrays"
 func Functions() []expr.Function {
 	return slices.Concat(accessFunctions(), searchFunctions(), setFunctions(), editFunctions(), []expr.Function{
 		sequenceFunction(),
+		family.Declare("shuffle(array)", 1, 1, "The elements in a random order.", bindShuffle),
 		family.Declare("array(value, ...)", 0, expr.Variadic, "An array of the values, in their common type.", bindArray),
 		family.Declare("size(array); size(map)", 1, 1, "The number of elements. For NULL it is NULL, or -1 in legacy mode.", bindSize, "cardinality"),
 		family.Declare("array_size(array)", 1, 1, "The number of elements, or NULL for NULL.", func(b *expr.Binding) (*expr.Expr, error) {
