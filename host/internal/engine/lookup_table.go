@@ -31,6 +31,9 @@ func (l *looker) newTable(batches []vec.Batch) *lookupTable {
 	for i, upper := range l.upper {
 		bounds = append(bounds, index.Bound{Column: rows.Columns[len(l.keyTypes)+i], Upper: upper, Open: true})
 	}
+	if len(bounds) == 2 && !bounds[0].Upper && bounds[1].Upper && len(l.inputExprs) < last {
+		bounds[0].Leads = l.tableExprs[len(l.inputExprs)].Equal(l.tableExprs[len(l.keyTypes)])
+	}
 	classes := t.classify(rows.Columns[len(l.inputExprs):last], rows.Columns[last])
 	t.bounds = index.NewBounds(t.group(t.keysOf(rows)), bounds, classes)
 	return t

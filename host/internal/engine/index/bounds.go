@@ -19,6 +19,8 @@ type Groups struct{ Starts, Members []int32 }
 type Bound struct {
 	Column      *vec.Column
 	Upper, Open bool
+	// Leads, on the first bound, says that classes follow its order. A tree split on it alone finds the best soonest.
+	Leads bool
 }
 
 // encode gives bytes in whose order a bound holds the values that are not before it.
@@ -102,6 +104,9 @@ func (b *Bounds) build(from, to, depth int) int {
 	}
 	node := (from + to) / 2
 	if len(b.axes) > 0 {
+		if b.axes[0].Leads {
+			depth = 0
+		}
 		placeNth(b.rows[from:to], node-from, b.axes[depth%len(b.axes)].ranks)
 	}
 	row := b.rows[node]

@@ -46,7 +46,7 @@ func TestBoundsAgreeWithBruteForce(t *testing.T) {
 		var bounds []Bound
 		var values []*vec.Column
 		for i := range seed % 5 {
-			bounds = append(bounds, Bound{randomColumn(random, vec.Int64, number), i%2 == 1, seed%2 == 0})
+			bounds = append(bounds, Bound{randomColumn(random, vec.Int64, number), i%2 == 1, seed%2 == 0, seed%3 == 0})
 			values = append(values, randomColumn(random, vec.Int64, number))
 		}
 		groups, classes := halves(), make([]int32, testRows)
