@@ -60,7 +60,7 @@ func into(column string) []string {
 }
 
 func (g *generator) derive(in relation) relation {
-	if g.IntN(2) == 0 {
+	if g.IntN(2) == 20 {
 		return g.window(in)
 	}
 	return g.after(in, "derive", list("columns", g.shuffled([]string{

@@ -15,6 +15,9 @@ import (
 // sourceType is the type of node that an inline source has.
 const sourceType = "source"
 
+// maxChain bounds the nodes that read one another in a row, and with them the depth of the plan.
+const maxChain = 1000
+
 // Graph is a pipeline's nodes, checked as far as is possible without opening anything. It does not change once made.
 type Graph struct {
 	File     *config.Pipeline
@@ -36,6 +39,8 @@ type node struct {
 	inline       map[int]plan.Value
 	problems     diag.List
 	badReference bool
+	// chain counts the nodes on the longest way from a source to this one.
+	chain int
 }
 
 // edge is a node that another reads, and the place that says so.
@@ -236,11 +241,23 @@ func (g *Graph) findCycles() {
 			return at > 0
 		})
 		path, depth[n] = path[:len(path)-1], finished
+		g.measureChain(n)
 	}
 	for _, n := range g.nodes {
 		if depth[n] == 0 {
 			visit(n)
 		}
+	}
+}
+
+// measureChain reports the first node of a chain that is past the limit. Those that read it are then not built.
+func (g *Graph) measureChain(n *node) {
+	for _, input := range n.inputs {
+		n.chain = max(n.chain, input.node.chain)
+	}
+	if n.chain++; n.chain == maxChain+1 {
+		g.report(n, diag.Errorf(n.span, "more than %d nodes read one another in a chain", maxChain).
+			WithHint("write the rows to a target, and go on from there in another pipeline"))
 	}
 }
 
