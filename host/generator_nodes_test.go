@@ -24,8 +24,10 @@ func (g *generator) step(kind string, in relation) relation {
 		return g.node(kind, in.rows+other.rows+inputRows, []relation{in, other, g.steps[0]},
 			list("inputs", g.pass(in).name, g.pass(other, list("select", g.shuffled(columns)...)).name, g.steps[0].name), g.flag("distinct"))
 	case "split":
-		keys := oneOf(g, []string{list("as", "v")}, []string{text("mode", "array_position"), list("as", "i", "v")})
-		return g.node(kind, in.rows*3, []relation{in}, slices.Concat(keys, into("k"), []string{text("expr", "a"), g.flag("keep_empty")})...)
+		keys := oneOf(g, []string{text("expr", "a"), list("as", "v")},
+			[]string{text("expr", "a"), text("mode", "array_position"), list("as", "i", "v")},
+			[]string{text("expr", "map('one', k, 'two', r.x)"), text("mode", "map"), list("as", "i", "v")})
+		return g.node(kind, in.rows*3, []relation{in}, slices.Concat(keys, into("k"), []string{g.flag("keep_empty")})...)
 	case "cleanse", "lookup":
 		return g.lookup(kind, in)
 	case "fuzzy_match":

@@ -22,3 +22,14 @@ func TestChainsOfNodesHaveALimit(t *testing.T) {
 		}
 	}
 }
+
+func TestComputedTypesHaveALimit(t *testing.T) {
+	for depth, refused := range map[int]bool{64: false, 65: true} {
+		p, _ := load(t, "[nodes.a]\ntype = 'numbers'\n[nodes.b]\ntype = 'derive'\ninput = 'a'\ncolumns = ["+
+			strings.Repeat("'array(n) AS n',", depth)+"]", host.Options{})
+		err := p.Check(t.Context())
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "nested more than 64 deep") {
+			t.Errorf("%d levels: %v", depth, err)
+		}
+	}
+}

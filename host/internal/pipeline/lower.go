@@ -189,8 +189,18 @@ func (l *lowering) build(n *node, kind *plan.Node, options plan.Value) (op *plan
 	if kind.Target {
 		return op, err
 	}
+	for _, column := range op.Schema {
+		if nestsDeeperThan(column.Type, vec.MaxNesting) {
+			return nil, fmt.Errorf("the type of the column %q is nested more than %d deep", column.Name, vec.MaxNesting)
+		}
+	}
 	op, commonErr := b.applyCommon(op)
 	return op, errors.Join(err, commonErr)
+}
+
+// nestsDeeperThan finds the types that expressions build up, which no parser has seen.
+func nestsDeeperThan(t vec.Type, levels int) bool {
+	return levels < 0 || slices.ContainsFunc(t.Fields, func(f vec.Field) bool { return nestsDeeperThan(f.Type, levels-1) })
 }
 
 // stamp marks the operators that are new with the node that made them.
