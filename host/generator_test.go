@@ -55,7 +55,9 @@ func (g *generator) node(kind string, rows int, inputs []relation, keys ...strin
 	g.nodes++
 	out := relation{name: fmt.Sprint("n", g.nodes), rows: rows, features: []string{kind}}
 	for _, key := range keys {
-		out.features = append(out.features, strings.Fields(key)[0])
+		if name := strings.Fields(key)[0]; slices.Contains(commonKeys, name) {
+			out.features = append(out.features, name)
+		}
 	}
 	for _, input := range inputs {
 		out.features = append(out.features, input.features...)
@@ -75,17 +77,18 @@ func (g *generator) pass(in relation, keys ...string) relation {
 	return g.after(in, "filter", append(keys, text("where", "true"))...)
 }
 
-// pipeline writes the file, and returns its targets.
-func (g *generator) pipeline(types []string) (targets []relation) {
+// pipeline writes the file, and returns its targets. The first target reads a step of the type last.
+func (g *generator) pipeline(types []string, last string) (targets []relation) {
 	fmt.Fprintf(&g.text, "[config]\n%s\n", g.flag("ansi"))
 	for i := range inputFiles {
 		keys := []string{text("path", fmt.Sprintf("in%d.%s", i, oneOf(g, "jsonl", "parquet"))), inputSchema}
 		keys = append(keys, oneOf(g, nil, nil, nil, []string{"limit = 30"}, []string{text("where", g.condition(""))})...)
 		g.steps = append(g.steps, g.node("source", inputRows, nil, keys...))
 	}
-	for range 2 + g.IntN(5) {
+	for range 1 + g.IntN(5) {
 		g.steps = append(g.steps, g.arrange(g.step(oneOf(g, types...), g.input())))
 	}
+	g.steps = append(g.steps, g.arrange(g.step(last, g.input())))
 	for _, in := range []relation{g.steps[len(g.steps)-1], g.input(), g.input()}[:1+g.IntN(3)] {
 		sorted := in.sorted
 		if g.IntN(2) == 0 {
@@ -108,7 +111,7 @@ func (g *generator) input() relation { return oneOf(g, g.steps[len(g.steps)-1], 
 func (g *generator) arrange(in relation) relation {
 	switch g.IntN(10) {
 	case 0, 1:
-		return g.top(in, oneOf(g, 0, 1, 5, 20, 50, 1000))
+		return g.top(in, oneOf(g, 0, 1, 5, 5, 20, 20, 50, 50, 1000))
 	case 2:
 		out := g.pass(in, list("sort", g.order(columns)...))
 		out.sorted = true

@@ -16,7 +16,9 @@ import (
 	"github.com/weft/weft/host/registry"
 )
 
-var seeds = flag.Int("seeds", 100, "how many random pipelines to try")
+const defaultSeeds = 100
+
+var seeds = flag.Int("seeds", defaultSeeds, "how many random pipelines to try")
 
 // variants are the ways to run a pipeline. The first is the one that the others are compared with.
 var variants = []host.Options{
@@ -42,7 +44,7 @@ func TestRandomPipelinesGiveTheSameRows(t *testing.T) {
 			ran++
 			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), t: t, dir: t.TempDir()}
 			g.writeInputs(r)
-			targets := g.pipeline(types)
+			targets := g.pipeline(types, types[seed%len(types)])
 			for i, lines := range compareVariants(t, r, g.dir, g.text.String(), targets) {
 				for _, feature := range targets[i].features {
 					exercised[feature] = exercised[feature] || len(lines) > 0
@@ -50,7 +52,7 @@ func TestRandomPipelinesGiveTheSameRows(t *testing.T) {
 			}
 		})
 	}
-	if ran < 50 || t.Failed() {
+	if ran < defaultSeeds || t.Failed() {
 		return // too few to reach everything
 	}
 	for _, feature := range slices.Concat(types, commonKeys) {
@@ -122,7 +124,7 @@ func (g *generator) writeInputs(r *registry.Registry) {
 	for i := range inputFiles {
 		var rows strings.Builder
 		keys, skew := oneOf(g, 3, 10, 60), oneOf(g, 0, 0, 8)
-		for range oneOf(g, 0, 1, 9, 40, 40, inputRows, inputRows, inputRows) {
+		for range oneOf(g, 0, 1, 9, 40, 40, 40, 60, inputRows, inputRows, inputRows, inputRows) {
 			key := g.IntN(keys)
 			if g.IntN(10) < skew {
 				key = 1
