@@ -62,7 +62,7 @@ func into(column string) []string {
 }
 
 func (g *generator) derive(in relation) relation {
-	if g.IntN(2) == 20 {
+	if g.IntN(2) == 0 && g.windows {
 		return g.window(in)
 	}
 	return g.after(in, "derive", list("columns", g.shuffled([]string{
