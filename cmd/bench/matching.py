@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import Settings, connect, print_table, quoted, race, require_same, run_here, run_weft
+from harness import Settings, Timing, connect, print_table, quoted, race, require_same, run_here, run_weft
 
 SYLLABLES = "an ber ca del e fi gor ha is jo ka li mar ne o pe ri son ta u vi wen ya zo".split()
 
@@ -22,13 +22,13 @@ def compare(settings: Settings, job: str, left: Path, right: Path, query: str, s
     """Times weft on all rows, and DuckDB on one in every `share`, whose results must agree."""
     ours, theirs, database = settings.work / "weft.parquet", settings.work / "duckdb.parquet", connect()
     sides = f"with a as (from {quoted(left)} where id % {share} = 0), b as (from {quoted(right)})"
-    best = race(
-        settings,
-        {
-            "weft": lambda: run_weft(settings, job, input=left, lookup=right),
-            "DuckDB": lambda: run_here(lambda: database.execute(f"copy ({sides} {query}) to {quoted(theirs)}")),
-        },
-    )
+
+    def duckdb() -> Timing:
+        return run_here(lambda: database.execute(f"copy ({sides} {query}) to {quoted(theirs)}"))
+
+    best = race(settings, {"weft": lambda: run_weft(settings, job, input=left, lookup=right)})
+    # A job that is sampled takes too long to repeat.
+    best |= {"DuckDB": duckdb()} if share > 1 else race(settings, {"DuckDB": duckdb})
     sample = settings.work / "weft-sample.parquet"
     database.execute(f"copy (from {quoted(ours)} where id % {share} = 0) to {quoted(sample)}")
     require_same(sample, theirs)
@@ -44,7 +44,7 @@ def run(settings: Settings) -> None:
     fees = table(settings, "fees", ranges, "i * 10 as lo, i * 10 + (hash(i) % 50)::bigint as hi, i % 97 as fee")
     priced = "select a.id, grams, arg_max(fee, lo) as fee from a left join b on grams between lo and hi group by all"
     print_table(
-        "Matching (DuckDB's fuzzy match is timed on a tenth, and scaled)",
+        "Matching (DuckDB's fuzzy match is timed once, on a tenth, and scaled)",
         ["job", "weft seconds", "DuckDB seconds", "times DuckDB"],
         [
             [f"{people:,} names against {people // 2:,}, threshold 2", *fuzzy],
