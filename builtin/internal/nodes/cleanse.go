@@ -33,8 +33,9 @@ func buildCleanse(b plan.Builder) (*plan.Op, error) {
 	column := m.inputColumn(option)
 	spec := &plan.Lookup{Rules: []plan.LookupRule{m.rule(option.Span, column, "=", m.tableColumnOr("key", 0))}}
 	spec.Value = m.tableColumnOr("value", 1)
+	var name string
 	if as.IsSet() {
-		m.checkNew(as, m.input.Schema)
+		name = m.newName(as, m.input.Schema)
 	} else if all.Bool() {
 		m.errs.Add(all.Errorf(`all_matches needs the key "as", to name the array`))
 	}
@@ -47,7 +48,7 @@ func buildCleanse(b plan.Builder) (*plan.Op, error) {
 	}
 	op, names, columns := plan.NewLookup(m.input, m.table, spec), m.input.Schema.Names(), expr.Refs(m.input.Schema)
 	if as.IsSet() {
-		names, columns = append(names, as.String()), append(columns, m.valueOr(op, otherwise, as.Span))
+		names, columns = append(names, name), append(columns, m.valueOr(op, otherwise, as.Span))
 	} else {
 		columns[column.Index] = m.valueOr(op, column, option.Span)
 	}

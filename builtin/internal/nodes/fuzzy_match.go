@@ -42,8 +42,8 @@ func buildFuzzyMatch(b plan.Builder) (*plan.Op, error) {
 		condition, distance := m.likeness(item)
 		spec.Conditions = append(spec.Conditions, condition)
 		if score := item.Get("score"); score.IsSet() && distance != nil {
-			m.checkNew(score, schema)
-			schema, columns = append(schema, vec.Field{Name: score.String(), Type: distance.Type}), append(columns, distance)
+			name := m.newName(score, schema)
+			schema, columns = append(schema, vec.Field{Name: name, Type: distance.Type}), append(columns, distance)
 		}
 	}
 	if err := m.errs.Err(); err != nil {

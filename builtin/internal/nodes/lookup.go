@@ -36,7 +36,10 @@ func buildLookup(b plan.Builder) (*plan.Op, error) {
 		return nil, err
 	}
 	options := b.Options()
-	spec, name := &plan.Lookup{Value: m.tableColumn(options.Get("value"))}, options.Get("as")
+	spec, as := &plan.Lookup{Value: m.tableColumn(options.Get("value"))}, options.Get("as")
+	if !as.IsSet() {
+		as = options.Get("value")
+	}
 	if priority := options.Get("priority"); priority.IsSet() {
 		column := m.tableColumn(priority)
 		m.call(priority.Span, "<", column, column) // refuses a type that has no order
@@ -45,10 +48,10 @@ func buildLookup(b plan.Builder) (*plan.Op, error) {
 	for _, item := range options.Get("rules").Items() {
 		m.addRule(spec, item)
 	}
-	if !name.IsSet() {
-		name = options.Get("value")
+	name := m.newName(as, m.input.Schema)
+	if !options.Get("as").IsSet() && spec.Value != nil {
+		name = spec.Value.Name
 	}
-	m.checkNew(name, m.input.Schema)
 	var otherwise *expr.Expr
 	if option := options.Get("default"); option.IsSet() {
 		otherwise, err = b.Bind(option.Text(), expr.ScopeOf(options.Get("input").String(), m.input.Schema), plan.Scalars)
@@ -59,7 +62,7 @@ func buildLookup(b plan.Builder) (*plan.Op, error) {
 	}
 	op := plan.NewLookup(m.input, m.table, spec)
 	value := m.valueOr(op, otherwise, options.Get("default").Span)
-	return plan.NewProject(op, append(m.input.Schema.Names(), name.String()), append(expr.Refs(m.input.Schema), value)), m.errs.Err()
+	return plan.NewProject(op, append(m.input.Schema.Names(), name), append(expr.Refs(m.input.Schema), value)), m.errs.Err()
 }
 
 func (m *matching) addRule(spec *plan.Lookup, item plan.Value) {

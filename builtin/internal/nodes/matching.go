@@ -39,23 +39,25 @@ func (m *matching) tableColumn(name plan.Value) *expr.Expr {
 }
 
 func (m *matching) column(name plan.Value, side string, schema vec.Schema, first int) *expr.Expr {
-	at, text := schema.Index(name.String()), name.String()
-	if last := len(text) - 1; at < 0 && last > 0 && text[0] == '`' && text[last] == '`' {
-		at = schema.Index(text[1:last])
-	}
-	if at < 0 {
+	column, err := columnAt(name.Span, name.String(), schema)
+	if err != nil {
+		text := bareName(name.String())
 		m.errs.Add(name.Errorf("unknown column %q in the %s", text, side).WithHint(diag.Suggest(text, schema.Names())))
 		return nil
 	}
-	return &expr.Expr{Op: expr.Column, Type: schema[at].Type, Name: schema[at].Name, Index: first + at, Span: name.Span}
+	column.Index += first
+	return column
 }
 
-func (m *matching) checkNew(name plan.Value, schema vec.Schema) {
-	if name.String() == "" {
-		m.errs.Add(name.Errorf("a column's name cannot be empty"))
-	} else if schema.Index(name.String()) >= 0 {
-		m.errs.Add(name.Errorf("there is already a column %q", name.String()).WithHint("give the new column another name"))
+// newName returns the name of a column that is to follow those of a schema.
+func (m *matching) newName(option plan.Value, schema vec.Schema) string {
+	name := bareName(option.String())
+	if name == "" {
+		m.errs.Add(option.Errorf("a column's name cannot be empty"))
+	} else if schema.Index(name) >= 0 {
+		m.errs.Add(option.Errorf("there is already a column %q", name).WithHint("give the new column another name"))
 	}
+	return name
 }
 
 func (m *matching) call(span diag.Span, name string, args ...*expr.Expr) *expr.Expr {
