@@ -53,6 +53,28 @@ func (t *joinTable) newIndex(ctx context.Context) joinIndex {
 	return joinIndex{values, func(c []*vec.Column) finder { return tree.Search(c) }, tree.Bytes()}
 }
 
+// indexBytes estimates the most that newIndex holds while it indexes so many rows, of so many bytes.
+func (j *joiner) indexBytes(rows, bytes int64) (total int64) {
+	const perBound, perSegment = 64, 48
+	for _, condition := range j.residual {
+		less, greater, ok := inequality(condition)
+		if !ok || j.onOneSide(condition) {
+			continue
+		}
+		if _, limit, ok := editLimit(less, greater); ok {
+			// No text has more segments than bytes.
+			return perSegment * min(rows*(int64(limit)+1), rows+bytes)
+		}
+		total += perBound * rows
+	}
+	return total
+}
+
+func (j *joiner) onOneSide(e *expr.Expr) bool {
+	width := len(j.inputs[0].Schema)
+	return onSide(e, 0, width) != nil || onSide(e, 1, width) != nil
+}
+
 func inequality(e *expr.Expr) (less, greater *expr.Expr, ok bool) {
 	switch {
 	case e.Op != expr.Call || e.IsVolatile():

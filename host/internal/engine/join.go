@@ -154,7 +154,7 @@ func (o *operator) join(ctx context.Context, spec *plan.Join) (stream, error) {
 // fits reserves the memory of a table.
 func (j *joiner) fits(lease *spill.Lease, rows, bytes int64) bool {
 	const mostRows, perRow, perKey = 1 << 30, 64, 16
-	return rows <= mostRows && lease.Resize(bytes+rows*int64(perRow+perKey*len(j.keyTypes)))
+	return rows <= mostRows && lease.Resize(bytes+rows*int64(perRow+perKey*len(j.keyTypes))+j.indexBytes(rows, bytes))
 }
 
 // load makes a table of all of a buffer, and empties the buffer.

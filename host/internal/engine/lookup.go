@@ -97,10 +97,10 @@ func (l *looker) passes(ctx context.Context, in stream, rows *spill.Buffer) (str
 
 // abandon closes a stream that an error leaves unread.
 func (s stream) abandon(err error) error {
-	if s.close != nil {
-		s.close()
+	if s.close == nil {
+		return err
 	}
-	return err
+	return firstError(err, s.close())
 }
 
 // block returns the batches, from next on, that can be indexed at once.

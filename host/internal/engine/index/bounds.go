@@ -43,6 +43,9 @@ type Bounds struct {
 	// classes is by row, and leaders by node.
 	classes []int32
 	leaders []Leaders
+	// byClass, where there are many axes, has the same rows in trees that are split on their classes alone. It is quick
+	// where many rows hold a value, which is where a k-d tree is slow.
+	byClass *Bounds
 }
 
 // None stands for a missing class.
@@ -82,10 +85,33 @@ func NewBounds(groups Groups, bounds []Bound, classes []int32) *Bounds {
 		}
 		b.axes = append(b.axes, a)
 	}
-	for g := 1; g < len(b.starts); g++ {
-		b.build(int(b.starts[g-1]), int(b.starts[g]), 0)
+	var splits [][]int32
+	for _, a := range b.axes {
+		if splits = append(splits, a.ranks); a.Leads {
+			break
+		}
+	}
+	b.buildAll(splits)
+	if classes != nil && len(bounds) > 2 {
+		b.byClass = b.splitOnClasses()
 	}
 	return b
+}
+
+func (b *Bounds) splitOnClasses() *Bounds {
+	other := &Bounds{starts: b.starts, rows: slices.Clone(b.rows), classes: b.classes, leaders: make([]Leaders, len(b.rows))}
+	for _, a := range b.axes {
+		a.least, a.most = make([]int32, len(b.rows)), make([]int32, len(b.rows))
+		other.axes = append(other.axes, a)
+	}
+	other.buildAll([][]int32{b.classes})
+	return other
+}
+
+func (b *Bounds) buildAll(splits [][]int32) {
+	for g := 1; g < len(b.starts); g++ {
+		b.build(int(b.starts[g-1]), int(b.starts[g]), splits, 0)
+	}
 }
 
 // Bytes estimates the memory held.
@@ -94,20 +120,20 @@ func (b *Bounds) Bytes() int64 {
 	for i := range b.axes {
 		bytes += b.axes[i].sorted.Size() + 20*len(b.axes[i].ranks)
 	}
+	if b.byClass != nil {
+		bytes += (12 + 8*len(b.axes)) * len(b.rows)
+	}
 	return int64(bytes)
 }
 
-// build makes a tree and returns its root, or -1.
-func (b *Bounds) build(from, to, depth int) int {
+// build makes a tree whose levels are split on each list of ranks in turn, and returns its root, or -1.
+func (b *Bounds) build(from, to int, splits [][]int32, depth int) int {
 	if from >= to {
 		return -1
 	}
 	node := (from + to) / 2
-	if len(b.axes) > 0 {
-		if b.axes[0].Leads {
-			depth = 0
-		}
-		placeNth(b.rows[from:to], node-from, b.axes[depth%len(b.axes)].ranks)
+	if len(splits) > 0 {
+		placeNth(b.rows[from:to], node-from, splits[depth%len(splits)])
 	}
 	row := b.rows[node]
 	for i := range b.axes {
@@ -117,7 +143,7 @@ func (b *Bounds) build(from, to, depth int) int {
 	if b.leaders != nil {
 		b.leaders[node] = Leaders{b.classes[row], None}
 	}
-	for _, child := range [2]int{b.build(from, node, depth+1), b.build(node+1, to, depth+1)} {
+	for _, child := range [2]int{b.build(from, node, splits, depth+1), b.build(node+1, to, splits, depth+1)} {
 		if child < 0 {
 			continue
 		}
@@ -164,6 +190,8 @@ type Search struct {
 	values  []vec.Strings
 	// limits has, for each axis, the first rank that does not hold the value at hand.
 	limits []int32
+	// steps is how many more nodes improve may test.
+	steps int
 }
 
 // Search takes a column of values for each bound, of its type.
@@ -229,12 +257,20 @@ func (s *Search) collect(found []int32, from, to int) []int32 {
 func (s *Search) Best(group int32, row int) Leaders {
 	best := Leaders{None, None}
 	from, to := s.aim(group, row)
+	if s.byClass != nil {
+		const mostSteps = 256
+		first := Search{Bounds: s.byClass, limits: s.limits, steps: mostSteps}
+		if first.improve(&best, from, to); first.steps > 0 {
+			return best
+		}
+	}
+	s.steps = math.MaxInt
 	s.improve(&best, from, to)
 	return best
 }
 
 func (s *Search) improve(best *Leaders, from, to int) {
-	if from >= to {
+	if from >= to || s.steps == 0 {
 		return
 	}
 	node := (from + to) / 2
@@ -242,6 +278,7 @@ func (s *Search) improve(best *Leaders, from, to int) {
 	if below.First >= best.Second || (below.First == best.First && below.Second >= best.Second) {
 		return
 	}
+	s.steps--
 	switch some, all, own := s.test(node); {
 	case !some:
 		return

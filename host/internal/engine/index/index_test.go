@@ -76,6 +76,37 @@ func TestBoundsAgreeWithBruteForce(t *testing.T) {
 	}
 }
 
+// Narrow ranges in no order of their classes exhaust the search by class, and the k-d tree must finish it.
+func TestBestAmongScatteredRanges(t *testing.T) {
+	const rows = 3000
+	random := rand.New(rand.NewPCG(1, 3))
+	members, classes := make([]int32, rows), make([]int32, rows)
+	for row, class := range random.Perm(rows) {
+		members[row], classes[row] = int32(row), int32(class)
+	}
+	var bounds []Bound
+	var values []*vec.Column
+	for range 2 {
+		starts, ends := make([]int64, rows), make([]int64, rows)
+		for row := range starts {
+			starts[row] = random.Int64N(1000)
+			ends[row] = starts[row] + 30
+		}
+		start, end := vec.New(vec.Int64.Type(), starts, nil), vec.New(vec.Int64.Type(), ends, nil)
+		bounds, values = append(bounds, Bound{Column: start}, Bound{Column: end, Upper: true}), append(values, start, start)
+	}
+	search := NewBounds(Groups{Starts: []int32{0, rows}, Members: members}, bounds, classes).Search(values)
+	for row := range rows {
+		want := Leaders{None, None}
+		for _, member := range search.Find(nil, 0, row) {
+			want.offer(classes[member])
+		}
+		if got := search.Best(0, row); got != want || got.First == None {
+			t.Fatalf("row %d: best %v, want %v", row, got, want)
+		}
+	}
+}
+
 func editDistance(a, b []rune) int {
 	costs := make([]int, len(a)+1)
 	for i := range costs {
