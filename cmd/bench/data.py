@@ -8,7 +8,7 @@ from harness import Settings, connect, quoted
 PICK = "create macro pick(i, salt, n) as (hash(i * 1000 + salt) % n)::bigint"
 
 
-def table(settings: Settings, name: str, rows: int, columns: str, group_rows: int = 122_880) -> Path:
+def table(settings: Settings, name: str, rows: int, columns: str) -> Path:
     """Returns a Parquet file with the columns computed for each i below rows. It is made once."""
     path = settings.work / "data" / f"{name}-{rows}.parquet"
     if not path.exists():
@@ -16,8 +16,7 @@ def table(settings: Settings, name: str, rows: int, columns: str, group_rows: in
         unfinished = path.with_suffix(".part")
         database = connect()
         database.sql(PICK)
-        options = f"format parquet, row_group_size {group_rows}"
-        database.sql(f"copy (select {columns} from range({rows}) t(i)) to {quoted(unfinished)} ({options})")
+        database.sql(f"copy (select {columns} from range({rows}) t(i)) to {quoted(unfinished)} (format parquet)")
         unfinished.rename(path)
     return path
 

@@ -1,6 +1,7 @@
 """Each spilling operator on ten times its memory: the peak resident size, and how the time grows with the rows."""
 
 import os
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -33,8 +34,8 @@ def wide(settings: Settings, rows: int) -> Path:
         pick(i, 1, 1000000000) as k,
         if(i % 2 = 0, 0, pick(i, 2, 1000)) as hot,
         repeat(md5(i::varchar), {ROW_BYTES // 32}) as text"""
-    # DuckDB makes a row group's texts one page, which a reader holds whole. Spark's and Arrow's pages are 1 MiB.
-    return data.table(settings, "wide", rows, columns, group_rows=4096)
+    # With its default row groups, DuckDB puts these texts in pages of 100 MiB.
+    return data.table(settings, "wide", rows, columns)
 
 
 def check(job: str, source: Path, result: Path) -> None:
@@ -77,10 +78,11 @@ def run(settings: Settings) -> None:
             small, large = (measure(settings, launcher, job, rows) for rows in (ROWS // 5, ROWS))
             peak, growth = max(small.peak_bytes or 0, large.peak_bytes or 0) / MEMORY, large.wall / small.wall
             times = [f"{t.wall:.1f} ({t.cpu:.1f})" for t in (small, large)]
-            table.append([job, f"{peak:.2f}", *times, f"{growth:.1f}"])
+            table.append([job, f"{peak:.2f}", *times, f"{growth:.1f} ({large.cpu / small.cpu:.1f})"])
+            print(*table[-1], sep=" | ", file=sys.stderr, flush=True)
             if peak >= MOST_PEAK or growth > MOST_GROWTH:
                 missed.append(job)
-    header = ["operator", "peak RSS / limit", "seconds (CPU) for 0.5 GiB", "for 2.5 GiB", "growth in time"]
+    header = ["operator", "peak RSS / limit", "seconds (CPU) for 0.5 GiB", "for 2.5 GiB", "growth in time (CPU)"]
     print_table("Larger than memory: --memory 256MiB", header, table)
     if missed:
         raise SystemExit(f"over {MOST_PEAK} times the memory or {MOST_GROWTH} times the time: {', '.join(missed)}")

@@ -32,6 +32,7 @@ type pageStream struct {
 	levels        []byte
 	parts         [3][]byte // what is left to hand over of a page: header, levels, values
 	page          content
+	long          *longPage
 	err           error
 }
 
@@ -119,34 +120,50 @@ func (s *pageStream) fill(size int) error {
 	return readAt(s.in, s.buffer[kept:], s.offset-count)
 }
 
-func (s *pageStream) readPage() (header pageHeader, body []byte, err error) {
+func (s *pageStream) readHeader() (header pageHeader, err error) {
 	const longestHeader = 64 << 20
 	size, err := decodeThrift(s.unread, &header)
 	for errors.Is(err, errCutShort) && s.offset < s.in.Size() && len(s.unread) < longestHeader {
 		if err := s.fill(len(s.unread) + int(min(int64(len(s.unread)+1), s.in.Size()-s.offset))); err != nil {
-			return header, nil, err
+			return header, err
 		}
 		size, err = decodeThrift(s.unread, &header)
 	}
 	if err != nil || header.CompressedSize < 0 || header.UncompressedSize < 0 {
-		return header, nil, errors.New("a page header is damaged")
+		return header, errors.New("a page header is damaged")
 	}
 	if max(header.CompressedSize, header.UncompressedSize) > maxPageBytes {
-		return header, nil, fmt.Errorf("a page is larger than the limit of %d bytes", maxPageBytes)
+		return header, fmt.Errorf("a page is larger than the limit of %d bytes", maxPageBytes)
 	}
 	s.unread = s.unread[size:]
+	return header, nil
+}
+
+var errChecksum = errors.New("a page does not match its checksum")
+
+func (s *pageStream) readBody(header *pageHeader) (body []byte, err error) {
 	if err := s.fill(int(header.CompressedSize)); err != nil {
-		return header, nil, err
+		return nil, err
 	}
 	body, s.unread = s.unread[:header.CompressedSize], s.unread[header.CompressedSize:]
 	if header.Checksum.Valid && uint32(header.Checksum.V) != crc32.ChecksumIEEE(body) {
-		return header, nil, errors.New("a page does not match its checksum")
+		return nil, errChecksum
 	}
-	return header, body, nil
+	return body, nil
 }
 
 func (s *pageStream) nextPage() error {
-	header, body, err := s.readPage()
+	if s.long != nil {
+		return s.nextPiece()
+	}
+	header, err := s.readHeader()
+	if err != nil {
+		return err
+	}
+	if s.isLong(&header) {
+		return s.startLong(&header)
+	}
+	body, err := s.readBody(&header)
 	switch {
 	case err != nil:
 		return err
