@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/host/expr"
-	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/vec"
 )
@@ -36,9 +35,8 @@ func (g *grouping) newBypass(groups []*expr.Expr) *bypass {
 		}
 		b.args = append(b.args, args)
 	}
-	keyAt := format.AllColumns(make(vec.Schema, len(groups)))
 	for range g.Workers {
-		b.dealers = append(b.dealers, g.newDealer(g.types, keyAt, b.partitions))
+		b.dealers = append(b.dealers, g.newDealer(g.types, g.keyColumns(), b.partitions))
 	}
 	b.room.Store(min(g.Budget.Limit()/8, mostBytes))
 	return b

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/internal/engine/keys"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/vec"
@@ -171,6 +172,9 @@ func (g *grouping) add(w *worker, groupKeys vec.Batch, update func(groups []int3
 	return t.emptyInto(w.ctx, g.firstPartitions())
 }
 
+// keyColumns returns where the keys are in states, and in rows from the bypass.
+func (g *grouping) keyColumns() []int { return format.AllColumns(make(vec.Schema, len(g.types))) }
+
 func (g *grouping) firstPartitions() *spill.Partitions {
 	g.emptied.Do(func() { g.partitions = spill.NewPartitions(g.space.NewStore(2), 0) })
 	return g.partitions
@@ -244,7 +248,20 @@ func (g *grouping) mergePartition(w *worker, states, rows *spill.Buffer, level i
 		}
 		return t.emptyInto(w.ctx, parts)
 	}
-	err := states.Each(func(batch vec.Batch) error { return splitIfLarge(t.merge(batch)) })
+	var rest *dealer
+	err := states.Each(func(batch vec.Batch) error {
+		if parts == nil {
+			return splitIfLarge(t.merge(batch))
+		}
+		// The next level merges them anyway, so they need not pass through the table.
+		if rest == nil {
+			rest = g.newDealer(g.types, g.keyColumns(), parts)
+		}
+		return firstError(rest.add(batch), w.ctx.Err())
+	})
+	if err == nil && rest != nil {
+		err = rest.flush()
+	}
 	if states.Drop(); err == nil && rows != nil {
 		err = rows.Each(func(batch vec.Batch) error { return splitIfLarge(g.bypass.feed(w.ctx, t, batch)) })
 		rows.Drop()
