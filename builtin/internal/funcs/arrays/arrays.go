@@ -16,7 +16,7 @@ const family lists.Family = "Arrays"
 
 // Functions returns the family.
 func Functions() []expr.Function {
-	return slices.Concat(accessFunctions(), searchFunctions(), setFunctions(), editFunctions(), []expr.Function{
+	all := slices.Concat(accessFunctions(), searchFunctions(), setFunctions(), editFunctions(), []expr.Function{
 		sequenceFunction(),
 		family.Declare("shuffle(array)", 1, 1, "The elements in a random order.", bindShuffle),
 		family.Declare("array(value, ...)", 0, expr.Variadic, "An array of the values, in their common type.", bindArray),
@@ -26,6 +26,8 @@ func Functions() []expr.Function {
 		}),
 		family.Declare("sort_array(array[, ascending])", 1, 2, "The array in order, with NULLs first if ascending and last if not.", bindSortArray),
 	})
+	return lists.StopAtNull(all, "[]", "get", "element_at", "try_element_at", "array_contains", "array_position", "array_remove",
+		"array_union", "array_except", "array_intersect", "arrays_overlap", "array_join", "slice", "sequence")
 }
 
 func bindArray(b *expr.Binding) (*expr.Expr, error) {

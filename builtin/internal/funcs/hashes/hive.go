@@ -53,7 +53,7 @@ func hiveValues(c *vec.Column) func(row int) int32 {
 	case vec.Decimal:
 		values := kernel.Values[vec.Int128](c)
 		return func(row int) int32 { return hiveDecimal(trimmed(values[row], c.Type.Scale)) }
-	case vec.Timestamp, vec.TimestampNTZ:
+	case vec.Timestamp:
 		values := words(c)
 		return func(row int) int32 { return foldLong(values[row]/1e6<<30 | values[row]%1e6*1000) }
 	case vec.Struct:

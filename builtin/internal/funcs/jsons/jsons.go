@@ -23,6 +23,7 @@ func Functions() []expr.Function {
 		declare("json_array_length(json)", 1, 1, bindLength, "The number of elements in a JSON array, or NULL for any other text."),
 		declare("json_object_keys(json)", 1, 1, bindKeys, "The keys of a JSON object, or NULL for any other text."),
 		declare("from_json(json, schema[, options])", 2, 3, bindReading, "The text as a struct, array or map. What does not fit is NULL."),
+		declare("schema_of_json(json[, options])", 1, 2, bindSchemaOf, "The schema of a constant JSON text, as from_json takes it."),
 		declare("from_csv(line, schema[, options])", 2, 3, bindReading, "A line of CSV as a struct. What does not fit is NULL."),
 		declare("to_csv(struct[, options])", 1, 2, bindToCSV, "A struct as a line of CSV."),
 		declare("to_json(value[, options])", 1, 2, bindToJSON, "A struct, array or map as JSON text."),

@@ -16,6 +16,7 @@ type options struct {
 	syntax
 	csv                   *dialect // nil for JSON
 	failFast, ignoreNulls bool
+	pretty                bool
 	corruptField          string
 	zone                  *textual.Zone
 	now                   int64
@@ -59,7 +60,7 @@ func (o *options) set(name, value string) (err error) {
 	flags := map[string]*bool{
 		"allowsinglequotes": &o.singleQuotes, "allowunquotedcontrolchars": &o.controls, "allownonnumericnumbers": &o.nonNumbers,
 		"allownumericleadingzeros": &o.leadingZeros, "allowunquotedfieldnames": &o.bareNames, "allowcomments": &o.comments,
-		"allowbackslashescapinganycharacter": &o.anyEscape, "ignorenullfields": &o.ignoreNulls,
+		"allowbackslashescapinganycharacter": &o.anyEscape, "ignorenullfields": &o.ignoreNulls, "pretty": &o.pretty,
 	}
 	if o.csv != nil {
 		if known, err := o.csv.setText(name, value); known {

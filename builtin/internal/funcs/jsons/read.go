@@ -60,6 +60,14 @@ func schemaAt(b *expr.Binding, i int) (vec.Type, error) {
 	if !ok {
 		return vec.Type{}, coerce.Mismatch(b, i, "a schema such as 'id INT, name STRING'")
 	}
+	if strings.HasPrefix(strings.TrimSpace(schema), "{") {
+		t, err := parseJSONSchema(schema)
+		if err != nil {
+			return t, b.Errorf(i, "%w", err)
+		}
+		return t, nil
+	}
+	schema = remarks.ReplaceAllString(schema, "$1")
 	if t, err := vec.ParseType(schema); err == nil {
 		return t, nil
 	}

@@ -40,7 +40,9 @@ func bindToJSON(b *expr.Binding) (*expr.Expr, error) {
 	if !b.Args[0].Type.IsNested() {
 		return nil, coerce.Mismatch(b, 0, "a struct, an array or a map")
 	}
-	if hasKey(b.Args[0].Type, func(key vec.Type) bool { return key.IsNested() || key.Kind == vec.Binary || key.Kind == vec.Calendar }) {
+	if hasKey(b.Args[0].Type, func(key vec.Type) bool {
+		return key.IsNested() && !isFlatStruct(key) || key.Contains(vec.Binary) || key.Contains(vec.Calendar)
+	}) {
 		return nil, b.Errorf(0, "the keys of a map in %s cannot be written as text", b.Args[0].Type)
 	}
 	w, err := newWriter(b)
@@ -50,6 +52,9 @@ func bindToJSON(b *expr.Binding) (*expr.Expr, error) {
 	t := vec.String.Type()
 	return b.TotalCall(t, kernel.TextRows(t, func(args []*vec.Column) func([]byte, int) ([]byte, error) {
 		write := w.column(args[0])
+		if w.pretty {
+			write = prettily(write)
+		}
 		return func(dst []byte, row int) ([]byte, error) { return write(dst, row), nil }
 	})), nil
 }
@@ -58,7 +63,11 @@ func (w writer) column(c *vec.Column) printer {
 	if c.Type.Kind == vec.Void {
 		return func(dst []byte, _ int) []byte { return append(dst, "null"...) }
 	}
-	valid, write := c.Valid(), w.values(c)
+	return orNull(c, w.values(c))
+}
+
+func orNull(c *vec.Column, write printer) printer {
+	valid := c.Valid()
 	return func(dst []byte, row int) []byte {
 		if !valid.Has(row) {
 			return append(dst, "null"...)
@@ -125,6 +134,8 @@ func stored(c *vec.Column) printer {
 		return func(dst []byte, _ int) []byte { return dst }
 	case vec.String:
 		return printing(c, func(dst []byte, v string) []byte { return append(dst, v...) })
+	case vec.Struct:
+		return storedRow(c)
 	case vec.Bool:
 		return printing(c, strconv.AppendBool)
 	case vec.Float32:
@@ -135,6 +146,20 @@ func stored(c *vec.Column) printer {
 		return printing(c, func(dst []byte, v vec.Int128) []byte { return textual.AppendScientific(dst, v, c.Type.Scale) })
 	}
 	return printing(c, func(dst []byte, v int64) []byte { return strconv.AppendInt(dst, v, 10) })
+}
+
+func storedRow(c *vec.Column) printer {
+	fields := make([]printer, len(c.Type.Fields))
+	for i := range fields {
+		fields[i] = orNull(c.Child(i), stored(c.Child(i)))
+	}
+	return func(dst []byte, row int) []byte {
+		dst = append(dst, '[')
+		for _, field := range fields {
+			dst = append(field(dst, row), ',')
+		}
+		return closed(dst, ']')
+	}
 }
 
 func (w writer) list(c *vec.Column) printer {

@@ -17,7 +17,7 @@ const family lists.Family = "Maps and structs"
 
 // Functions returns the family.
 func Functions() []expr.Function {
-	return []expr.Function{
+	return lists.StopAtNull([]expr.Function{
 		family.Declare("named_struct(name, value, ...); struct(value [AS name], ...)", 0, expr.Variadic, "A struct of the values.", bindNamedStruct),
 		family.Declare("map(key, value, ...)", 0, expr.Variadic, "A map of the pairs. A NULL or repeated key is an error.", bindMap),
 		family.Declare("map_keys(map)", 1, 1, "The keys as an array.", bindPart(0)),
@@ -27,7 +27,7 @@ func Functions() []expr.Function {
 		family.Declare("map_from_entries(array)", 1, 1, "A map from structs of a key and a value. NULL if any struct is NULL.", bindFromEntries),
 		family.Declare("map_concat(map, ...)", 0, expr.Variadic, "The entries of all the maps. A repeated key is an error.", bindConcat),
 		family.Declare("map_contains_key(map, key)", 2, 2, "Whether the map has the key.", lists.BindContains(vec.Map)),
-	}
+	}, "map_from_arrays", "map_contains_key")
 }
 
 // alternate returns every second item, from the first.
