@@ -68,8 +68,11 @@ func (j *joiner) joinPartition(w *worker, build, probe *spill.Buffer, from int64
 		return nil
 	}
 	lease := j.space.Lease(j.Workers)
+	// Reading the probe rows a few times costs less than writing and reading both sides again.
+	const fewBlocks = 3
+	small := j.fits(lease, build.Rows/fewBlocks, 2*build.Bytes/fewBlocks)
 	// A partition that took most of the rows has a frequent key, which more partitioning would not split.
-	if j.fits(lease, build.Rows, 2*build.Bytes) || build.Rows < fewestToSplit || build.Rows > from/2 || level == spill.Levels {
+	if small || build.Rows < fewestToSplit || build.Rows > from/2 || level == spill.Levels {
 		defer lease.Release()
 		return j.joinInBlocks(w, lease, build, probe, emit)
 	}

@@ -17,7 +17,7 @@ import (
 const (
 	runRows = 256 << 10
 	// fanIn is the most runs on disk that are merged at once, with a block of each in memory.
-	fanIn = 64
+	fanIn = 256
 )
 
 // Sorter holds the rows of one sort. In a run, a batch has its encoded keys as one more column.
