@@ -72,8 +72,8 @@ type Bound struct {
 	// Rows is the offset in a ROWS frame, negative for PRECEDING.
 	Rows int64
 	// Value is set in a RANGE frame with an offset. It gives, for the current row, the value of the order key at this
-	// end, such as day - 7. Its type may be wider than the key's.
-	Value *Expr
+	// end, such as day - 7. Its type may be wider than the key's, so Key is the order key cast to it.
+	Value, Key *Expr
 }
 
 // Ref returns the column at a position of a schema.
@@ -128,6 +128,8 @@ func (e *Expr) Rewrite(change func(*Expr) *Expr) *Expr {
 		}
 		visit(&over.Start.Value)
 		visit(&over.End.Value)
+		visit(&over.Start.Key)
+		visit(&over.End.Key)
 	}
 	if !differs {
 		return e

@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs/operators"
 	"github.com/weft/weft/builtin/internal/funcs/regexes"
 	"github.com/weft/weft/builtin/internal/funcs/texts"
+	"github.com/weft/weft/builtin/internal/funcs/windows"
 	"github.com/weft/weft/host/expr"
 )
 
@@ -31,6 +32,7 @@ func All() []expr.Function {
 		casts.Functions(),
 		datetimes.Functions(),
 		aggregates.Functions(),
+		windows.Functions(),
 		texts.Functions(),
 		formats.Functions(),
 		jsons.Functions(),

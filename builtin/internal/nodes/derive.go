@@ -32,7 +32,7 @@ func buildDerive(b plan.Builder) (*plan.Op, error) {
 	var errs diag.List
 	columns := newDerivation(input)
 	for _, item := range b.Options().Get("columns").Items() {
-		name, bound, err := b.BindNamed(item.Text(), scope, plan.Scalars)
+		name, bound, err := b.BindNamed(item.Text(), scope, plan.Windows)
 		if err != nil {
 			if errs.Add(err); name == "" {
 				continue
@@ -79,4 +79,4 @@ func (d *derivation) set(position int, name string, e *expr.Expr) {
 	d.schema[position], d.exprs[position], d.computed[position] = vec.Field{Name: name, Type: e.Type}, e, true
 }
 
-func (d *derivation) project() *plan.Op { return plan.NewProject(d.input, d.schema.Names(), d.exprs) }
+func (d *derivation) project() *plan.Op { return projectWindows(d.input, d.schema.Names(), d.exprs) }

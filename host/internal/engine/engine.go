@@ -113,6 +113,8 @@ func (o *operator) start(ctx context.Context) (stream, error) {
 		return o.join(ctx, spec)
 	case *plan.Lookup:
 		return o.lookup(ctx, spec)
+	case *plan.Window:
+		return o.window(ctx, spec)
 	case *plan.Sort:
 		return o.sort(ctx, spec)
 	case *plan.Repartition:

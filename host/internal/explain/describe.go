@@ -31,6 +31,12 @@ func Describe(op *plan.Op) string {
 		return "Lookup " + s.Value.String() + listed(" on ", " and ", s.Rules) + listed("; prefer greatest ", ", ", s.Prefer)
 	case *plan.Union:
 		return "Union"
+	case *plan.Window:
+		text := "Window " + named(op.Schema[len(op.Schema)-len(s.Functions):], s.Functions)
+		if s.Top > 0 {
+			text += fmt.Sprint("; top ", s.Top, " of each partition")
+		}
+		return text
 	case *plan.Sort:
 		return listed("Sort ", ", ", s.Keys)
 	case *plan.Repartition:

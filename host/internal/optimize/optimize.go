@@ -67,6 +67,11 @@ func rewriteExprs(spec plan.Spec, change func(*expr.Expr) *expr.Expr) plan.Spec 
 		return rewriteCheck(s, change)
 	case *plan.Repartition:
 		return &plan.Repartition{Keys: mapped(s.Keys, change), Order: rewriteKeys(s.Order, change)}
+	case *plan.Window:
+		return &plan.Window{
+			PartitionBy: mapped(s.PartitionBy, change), OrderBy: rewriteKeys(s.OrderBy, change),
+			Functions: mapped(s.Functions, change), Top: s.Top,
+		}
 	case *plan.Sort:
 		s = copyOf(s)
 		s.Keys = rewriteKeys(s.Keys, change)

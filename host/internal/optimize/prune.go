@@ -116,6 +116,8 @@ func prune(op *plan.Op, wanted positions) pruned {
 			reads = append(reads, wanted.shifted(i*len(op.Schema))...)
 		}
 		return pruned{s, reads, wanted}
+	case *plan.Window:
+		return pruneWindow(op, s, wanted)
 	case *plan.Transform:
 		return pruneTransform(op, s, wanted)
 	}

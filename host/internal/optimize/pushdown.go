@@ -73,7 +73,7 @@ func (p *pusher) pushInto(op *plan.Op, pending []condition) *plan.Op {
 			below = nil
 		}
 	}
-	return filtered(withInputs(op, inputs...), above)
+	return filtered(withTop(withInputs(op, inputs...), above), above)
 }
 
 // beneath returns the condition as it reads on op's input, or nil if it cannot be applied there.
@@ -92,6 +92,10 @@ func beneath(op *plan.Op, c *expr.Expr) *expr.Expr {
 		// A group stands for both 0 and -0, which a condition may tell apart.
 		if len(s.Groups) > 0 && !readsFloats(c) {
 			return inlined(c, s.Groups)
+		}
+	case *plan.Window:
+		if keepsWholePartitions(s, c) {
+			return c
 		}
 	case *plan.Transform:
 		if moved, ok := s.Below(c); ok {

@@ -186,7 +186,7 @@ func (b *binder) checkPlace(n *node, e *expr.Expr) {
 	case e.Over == nil && e.Op == expr.Window:
 		b.fail(span, "the window function %s needs OVER (...)", n.name)
 	case e.Over != nil && b.Allow != plan.Windows:
-		b.fail(span, "the window function %s is not allowed here", n.name).hint("compute it in a derive node")
+		b.fail(span, "the window function %s is not allowed here", n.name).hint("make it a column in an earlier derive node, and name that column here")
 	case e.Over == nil && b.Allow == plan.Windows:
 		b.fail(span, "the aggregate function %s is not allowed here", n.name).hint("add OVER (...), or use an aggregate node")
 	case e.Over == nil && b.Allow != plan.Aggregates:

@@ -83,7 +83,9 @@ func (b *binder) frameBound(written frameBound, over *expr.Over, bound *expr.Bou
 		signed = b.apply(span, "negative", offset)
 	}
 	if over.Range {
-		bound.Value = b.rangeBound(over.OrderBy[0], offset, written.preceding)
+		if bound.Value = b.rangeBound(over.OrderBy[0], offset, written.preceding); bound.Value != nil {
+			bound.Key = b.checked(b.Env.Cast(over.OrderBy[0].Expr, bound.Value.Type))
+		}
 		return signed
 	}
 	var rows int64

@@ -1,0 +1,147 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/vec"
+)
+
+// spans gives each row of a chunk the tape's rows from lo to hi-1.
+type spans struct{ lo, hi []int }
+
+func (s *spans) resize(rows int) {
+	s.lo, s.hi = slices.Grow(s.lo[:0], rows)[:rows], slices.Grow(s.hi[:0], rows)[:rows]
+}
+
+// places is the chunk at hand, and where its rows stand. Whoever needs the peers covers them first.
+type places struct {
+	chunk
+	partitions, peers runs
+}
+
+// runs finds the stretch of rows that each row is in, from a column that marks their starts.
+type runs struct {
+	spans
+	tape                *Tape
+	column              int
+	start, end, covered int
+}
+
+func (r *runs) cover(c chunk) error {
+	if r.covered == c.to {
+		return nil
+	}
+	r.resize(c.Rows)
+	r.covered = c.to
+	marks := vec.Values[bool](c.Columns[r.column])
+	for i := range marks {
+		if c.from+i == r.end {
+			next := i + 1
+			for next < len(marks) && !marks[next] {
+				next++
+			}
+			if r.start, r.end = r.end, c.from+next; next == len(marks) {
+				if err := r.lookAhead(); err != nil {
+					return err
+				}
+			}
+		}
+		r.lo[i], r.hi[i] = r.start, r.end
+	}
+	return nil
+}
+
+func (r *runs) lookAhead() error {
+	for r.end < r.tape.rows() {
+		c, err := r.tape.at(r.end)
+		if err != nil {
+			return err
+		}
+		if i := slices.Index(vec.Values[bool](c.Columns[r.column]), true); i >= 0 {
+			r.end = c.from + i
+			return nil
+		}
+		r.end = c.to
+	}
+	return nil
+}
+
+// framer finds one function's frames. An empty frame has hi equal to lo.
+type framer struct {
+	function
+	spans
+	tape    *Tape
+	cursors [2]int
+}
+
+func (f *framer) cover(p *places) error {
+	f.resize(p.Rows)
+	if err := f.edge(p, 0, f.Over.Start, f.lo); err != nil {
+		return err
+	}
+	err := f.edge(p, 1, f.Over.End, f.hi)
+	for i, lo := range f.lo {
+		f.hi[i] = max(f.hi[i], lo)
+	}
+	return err
+}
+
+// edge fills in the frames' starts (side 0) or ends (side 1).
+func (f *framer) edge(p *places, side int, bound expr.Bound, out []int) error {
+	within := &p.partitions
+	switch {
+	case bound.Unbounded:
+	case !f.Over.Range:
+		for i := range out {
+			out[i] = min(max(p.from+i+int(bound.Rows)+side, within.lo[i]), within.hi[i])
+		}
+		return nil
+	case bound.Value != nil:
+		return f.seek(p, side, out)
+	default:
+		within = &p.peers
+		if err := within.cover(p.chunk); err != nil {
+			return err
+		}
+	}
+	copy(out, [2][]int{within.lo, within.hi}[side])
+	return nil
+}
+
+// seek finds the first row whose key has reached each row's limit (side 0), or passed it (side 1).
+func (f *framer) seek(p *places, side int, out []int) (err error) {
+	var c chunk
+	var compare func(i, j int) int
+	row := f.cursors[side]
+	for i := range out {
+		for row = max(row, p.partitions.lo[i]); row < p.partitions.hi[i]; row++ {
+			if !c.holds(row) {
+				if c, err = f.tape.at(row); err != nil {
+					return err
+				}
+				compare = ordering(f.Over.OrderBy[0], c.Columns[f.bounds[side][0]], p.Columns[f.bounds[side][1]])
+			}
+			if compare(row-c.from, i) >= side {
+				break
+			}
+		}
+		out[i] = row
+	}
+	f.cursors[side] = row
+	return nil
+}
+
+func ordering(key expr.SortKey, a, b *vec.Column) func(i, j int) int {
+	compare, validA, validB := vec.Comparator(a, b), a.Valid(), b.Valid()
+	return func(i, j int) int {
+		reversed := key.Descending
+		if !validA.Has(i) || !validB.Has(j) {
+			reversed = !key.NullsFirst
+		}
+		if reversed {
+			return -compare(i, j)
+		}
+		return compare(i, j)
+	}
+}
