@@ -108,3 +108,24 @@ func TestWindowKeepsTheBestRowsOfEachKey(t *testing.T) {
 	}
 	r.check("top 3", op, want)
 }
+
+func TestWindowValuesDoNotDependOnBatchesOrMemory(t *testing.T) {
+	r := newWindowRig(t)
+	const over, sparse = " OVER (PARTITION BY int(sqrt(n) / 25), n < 77 ORDER BY n div 3 ", "if(n % 5 < 2, NULL, n)"
+	for _, text := range []string{
+		"sum(sin(n))" + over + "ROWS 1100 PRECEDING)", "avg(sin(n))" + over + "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)",
+		"stddev(sin(n))" + over + "ROWS 300 PRECEDING)", "var_pop(sin(n))" + over + "ROWS 40 PRECEDING)", "variance(sin(n))" + over + ")",
+		"variance(sin(n)) OVER (PARTITION BY n div 700)", "max(string(n * 37 % 1001))" + over + ")", "min_by(n, n % 11)" + over + ")",
+		"lag(" + sparse + ", 50, -n)" + over + ")", "lead(" + sparse + ", 50) IGNORE NULLS" + over + ")",
+		"nth_value(" + sparse + ", 40) IGNORE NULLS" + over + "ROWS 70 PRECEDING)", "ntile(7)" + over + ")",
+		"rank()" + over + ")", "dense_rank()" + over + ")", "percent_rank()" + over + ")", "cume_dist()" + over + ")",
+	} {
+		in := plan.NewScan("n", &counter{splits: 26})
+		op, want := plan.NewWindow(in, []string{"w"}, []*expr.Expr{r.bind(text, in)}), map[int64]string{}
+		all := vec.ConcatBatches(op.Schema, collect(t, op, Options{Workers: 1, BatchRows: 1000}))
+		for row, n := range vec.Values[int64](all.Columns[0]) {
+			want[n] = fmt.Sprint(all.Columns[1].Value(row))
+		}
+		r.check(text, op, want)
+	}
+}

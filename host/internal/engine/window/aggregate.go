@@ -24,7 +24,8 @@ type folder struct {
 	last       *vec.Column
 	start, end int
 	// levels[i] holds the state of each whole block of fanout^(i+1) rows.
-	levels []*Tape
+	levels     []*Tape
+	partitions *runs
 }
 
 func (f function) aggregated(ctx context.Context, tape *Tape) evaluator {
@@ -43,6 +44,7 @@ func (f function) aggregated(ctx context.Context, tape *Tape) evaluator {
 		compute = a.stepwise
 	}
 	return func(p *places) (*vec.Column, error) {
+		a.partitions = &p.partitions
 		if err := a.cover(p); err != nil {
 			return nil, err
 		}

@@ -52,14 +52,25 @@ func (r *runs) cover(c chunk) error {
 	return nil
 }
 
+// advance moves forward to the stretch that holds a row.
+func (r *runs) advance(row int) error {
+	for r.end <= row {
+		r.start, r.end = r.end, r.end+1
+		if err := r.lookAhead(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *runs) lookAhead() error {
 	for r.end < r.tape.rows() {
 		c, err := r.tape.at(r.end)
 		if err != nil {
 			return err
 		}
-		if i := slices.Index(vec.Values[bool](c.Columns[r.column]), true); i >= 0 {
-			r.end = c.from + i
+		if i := slices.Index(vec.Values[bool](c.Columns[r.column])[r.end-c.from:], true); i >= 0 {
+			r.end += i
 			return nil
 		}
 		r.end = c.to

@@ -9,7 +9,14 @@ import (
 )
 
 // fanout is how many rows, or blocks of the level below, make a block.
-const fanout = 8
+const (
+	fanoutBits = 3
+	fanout     = 1 << fanoutBits
+)
+
+// phase is where the blocks of a partition begin in a level: block b is made of the fanout entries from b*fanout+phase.
+// So blocks count from the partition's first row, and floating-point results do not depend on where it lies on the tape.
+func phase(partitionStart, level int) int { return (partitionStart >> (fanoutBits * level)) % fanout }
 
 // sliding computes any frames from a tree of partial results, in time that grows with the logarithm of their length.
 func (a *folder) sliding() (*vec.Column, error) {
@@ -28,8 +35,9 @@ func (a *folder) descend(totals expr.Accumulator, level int, s spans) error {
 			if above.lo == nil {
 				above = spans{make([]int, len(s.lo)), make([]int, len(s.lo))}
 			}
-			above.lo[i], above.hi[i] = (lo+fanout-1)/fanout, s.hi[i]/fanout
-			left[i], right[i] = above.lo[i]*fanout, above.hi[i]*fanout
+			shift := phase(a.partitions.lo[i], level)
+			above.lo[i], above.hi[i] = (lo-shift+fanout-1)/fanout, (s.hi[i]-shift)/fanout
+			left[i], right[i] = above.lo[i]*fanout+shift, above.hi[i]*fanout+shift
 		}
 	}
 	if err := a.addSpans(totals, level, spans{s.lo, left}); err != nil || above.lo == nil {
@@ -89,11 +97,17 @@ func (a *folder) addLevel() error {
 		below = a.levels[len(a.levels)-1]
 	}
 	var s spans
+	owner, blockRows := runs{tape: a.tape, column: a.partitions.column}, fanout<<(fanoutBits*len(a.levels))
 	for first, blocks := 0, below.rows()/fanout; first < blocks; first += blocksAtOnce {
 		count := min(blocksAtOnce, blocks-first)
 		s.resize(count)
 		for i := range count {
-			s.lo[i], s.hi[i] = (first+i)*fanout, (first+i+1)*fanout
+			// Whatever its phase, a block holds this row. One that runs past its partition is never read.
+			if err := owner.advance((first+i+1)*blockRows - 1); err != nil {
+				return err
+			}
+			s.lo[i] = (first+i)*fanout + phase(owner.start, len(a.levels))
+			s.hi[i] = min(s.lo[i]+fanout, below.rows())
 		}
 		totals := a.accumulator(count)
 		if err := a.addSpans(totals, len(a.levels), s); err != nil {
