@@ -62,7 +62,7 @@ func into(column string) []string {
 }
 
 func (g *generator) derive(in relation) relation {
-	if g.IntN(2) == 0 && g.windows {
+	if g.IntN(2) == 0 {
 		return g.window(in)
 	}
 	return g.after(in, "derive", list("columns", g.shuffled([]string{
@@ -80,6 +80,8 @@ func (g *generator) window(in relation) relation {
 		"row_number() OVER ("+total+")", "row_number() OVER ("+total+")", "rank() OVER ("+tied+")", "dense_rank() OVER ("+tied+")",
 		"ntile(3) OVER ("+total+")", "lag(k, 2) OVER ("+total+")", "lead(k) OVER ("+total+")", "sum(k) OVER ("+tied+")",
 		"count(s) OVER ("+partition+")", "max(k) OVER ("+total+" ROWS BETWEEN 4 PRECEDING AND 1 FOLLOWING)",
+		"nth_value(k, 3) IGNORE NULLS OVER ("+total+")", "lag(k, 2, -1) IGNORE NULLS OVER ("+total+")", "min(k) OVER ("+tied+")",
+		"length(max(s) OVER ("+tied+"))", "sum(k) OVER ("+total+" ROWS BETWEEN 30 PRECEDING AND 2 FOLLOWING)",
 		"count(*) OVER ("+partition+" ORDER BY k RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING)")
 	numbered := g.after(in, "derive", list("columns", value+" AS v"))
 	kept := g.after(numbered, "filter", append(into("k"), text("where", oneOf(g, "v = 1", "v <= 3", "true", g.condition(""))))...)

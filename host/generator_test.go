@@ -21,8 +21,6 @@ type generator struct {
 	text  strings.Builder
 	nodes int
 	steps []relation
-	// windows says whether the registry offers window functions.
-	windows bool
 }
 
 // relation is a node that has been written.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/weft/weft/builtin"
 	"github.com/weft/weft/host"
-	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/registry"
 )
 
@@ -40,11 +39,10 @@ func TestRandomPipelinesGiveTheSameRows(t *testing.T) {
 			types = append(types, node.Type)
 		}
 	}
-	windows := slices.ContainsFunc(r.Functions, func(f expr.Function) bool { return f.Name == "row_number" })
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			ran++
-			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), t: t, dir: t.TempDir(), windows: windows}
+			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), t: t, dir: t.TempDir()}
 			g.writeInputs(r)
 			targets := g.pipeline(types, types[seed%len(types)])
 			for i, lines := range compareVariants(t, r, g.dir, g.text.String(), targets) {
