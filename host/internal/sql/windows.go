@@ -45,7 +45,11 @@ func (b *binder) frame(w *window, over *expr.Over) bool {
 		b.fail(span, "a RANGE frame with an offset needs exactly one ORDER BY key")
 	default:
 		from, to := b.frameBound(w.from, over, &over.Start), b.frameBound(w.to, over, &over.End)
-		if from != nil && to != nil && b.constant(b.apply(span, ">", from, to)) == true {
+		switch {
+		case from == nil || to == nil:
+		case over.Range && from.Type.IsInterval() && !over.OrderBy[0].Expr.Type.IsInterval() && !from.Type.Equal(to.Type):
+			b.fail(span, "a frame's offsets must have the same type, not %s and %s", from.Type, to.Type).hint("write both in the same unit")
+		case b.constant(b.apply(span, ">", from, to)) == true:
 			b.fail(span, "the frame starts after it ends")
 		}
 	}
@@ -108,7 +112,10 @@ func (b *binder) rangeBound(key expr.SortKey, offset *expr.Expr, preceding bool)
 	case t.IsNumeric() && offset.Type.IsNumeric():
 		offset = b.checked(b.Env.Cast(offset, t))
 	case t.Kind == vec.Date && offset.Type.Kind == vec.Int32:
-	case (t.Kind == vec.Date || timestamp) && offset.Type.IsInterval():
+	case t.Kind == vec.Date && offset.Type.Kind == vec.DayTime && offset.Type.To != vec.Day:
+		b.fail(span, "a RANGE frame ordered by date needs an offset in whole days, not %s", offset.Type).hint("cast the key to timestamp")
+		return nil
+	case (t.Kind == vec.Date || timestamp) && (offset.Type.Kind == vec.YearMonth || offset.Type.Kind == vec.DayTime):
 	case t.IsInterval() && t.Kind == offset.Type.Kind:
 	default:
 		b.fail(span, "a RANGE frame ordered by %s cannot take an offset of type %s", t, offset.Type)
