@@ -2,12 +2,16 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/plugin"
+	"github.com/weft/weft/host/internal/plugin/scaffold"
 	"github.com/weft/weft/host/internal/plugin/wasm"
 )
 
@@ -42,6 +46,8 @@ type Plugin struct {
 	Domains []string
 	// Limits that are 0 have their defaults.
 	Limits ExtensionLimits
+	// Files is a folder that it may read, and Interpreter the program that runs its Python code.
+	Files, Interpreter string
 }
 
 // LogEntry is something that an extension logged.
@@ -52,21 +58,56 @@ type LogEntry struct {
 	Text            string
 }
 
+// NewPlugin writes a working plugin, named after its folder, whose sample pipeline uses this workspace's extensions.
+func (w *Workspace) NewPlugin(dir, language string) error {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return invalid(err)
+	}
+	project := scaffold.Project{Dir: dir, Name: filepath.Base(absolute), Language: language}
+	if err := plugin.CheckName(project.Name); err != nil {
+		return invalid(err)
+	}
+	own, err := config.OpenWorkspace(absolute)
+	if err != nil {
+		return invalid(err)
+	}
+	if own.Root != w.Root() {
+		extensions, err := filepath.Rel(absolute, w.config.Extensions)
+		if err != nil {
+			extensions = w.config.Extensions
+		}
+		project.Extra = map[string][]byte{config.WorkspaceFile: fmt.Appendf(nil,
+			"# The sample pipeline shares the extensions of the folder in which the plugin was made.\nuser_extensions_base_path = %q\n",
+			filepath.ToSlash(extensions))}
+	} else if place, err := filepath.Rel(own.Root, absolute); err == nil && place != "." {
+		project.Place = filepath.ToSlash(place) + "/"
+	}
+	return invalid(scaffold.New(project))
+}
+
 // BuildPlugin compiles the plugin in a folder, and returns the path of its module. The compiler writes to messages.
 func BuildPlugin(ctx context.Context, dir string, messages io.Writer) (string, error) {
-	module, err := plugin.Build(ctx, dir, messages)
+	module, err := scaffold.Build(ctx, dir, messages)
 	return module, invalid(err)
 }
 
 func (w *Workspace) extensions() *plugin.Registry {
-	return &plugin.Registry{Dir: w.config.Extensions, Runtimes: []plugin.Runtime{wasm.Runtime{CacheDir: wasm.DefaultCacheDir()}}}
+	return &plugin.Registry{Dir: w.config.Extensions, Runtimes: runtimes()}
+}
+
+// runtimes are in the order in which they are offered a plugin that is being added.
+func runtimes() []plugin.Runtime {
+	return []plugin.Runtime{
+		wasm.Runtime{CacheDir: wasm.DefaultCacheDir()},
+	}
 }
 
 // AddExtension checks that a plugin runs, copies its module into the workspace and pins it. It also returns what the
 // module offers.
 func (w *Workspace) AddExtension(ctx context.Context, p Plugin) (Extension, *abi.Module, error) {
 	registration, offered, err := w.extensions().Add(ctx, plugin.Addition{
-		Path: p.Path, Name: p.Name, Classes: p.Aliases, Domains: p.Domains,
+		Path: p.Path, Name: p.Name, Classes: p.Aliases, Domains: p.Domains, Files: p.Files, Interpreter: p.Interpreter,
 		Limits: plugin.Limits{Memory: plugin.Size(p.Limits.MemoryBytes), Time: p.Limits.Time, Output: plugin.Size(p.Limits.OutputBytes)},
 	})
 	extension, err := extensionOf(registration, err)
@@ -110,9 +151,10 @@ func extensionOf(r *plugin.Registration, err error) (Extension, error) {
 }
 
 func (s *session) extensions() *plugin.Session {
-	file := s.graph.File
+	file, registry := s.graph.File, s.workspace.extensions()
+	registry.Settings = plugin.SettingsOf(file.Settings)
 	return &plugin.Session{
-		Registry: s.workspace.extensions(),
+		Registry: registry,
 		Context: abi.Context{
 			Pipeline: file.Name, Domain: file.Domain, RunID: s.run.ID, RunTime: s.run.Env.Now.UnixMicro(), TimeZone: file.Zone.String(),
 		},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -25,12 +26,40 @@ func (a *app) pluginCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(
+		a.pluginNewCommand(),
 		a.pluginBuildCommand(),
 		a.pluginAddCommand(),
 		a.pluginListCommand(),
 		a.pluginGrantCommand("grant", "Let the pipelines of a domain use an extension", (*host.Workspace).Grant),
 		a.pluginGrantCommand("revoke", "Take a domain's grant back", (*host.Workspace).Revoke),
 	)
+	return command
+}
+
+func (a *app) pluginNewCommand() *cobra.Command {
+	var language string
+	command := &cobra.Command{
+		Use:   "new DIR",
+		Short: "Write a working plugin, with its SDK, a test and a sample pipeline",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			w, err := host.Open(".", a.registry)
+			if err != nil {
+				return err
+			}
+			if err := w.NewPlugin(args[0], language); err != nil {
+				return err
+			}
+			a.screen.print(fmt.Sprintf(`Wrote the plugin %s. Next:
+  weft plugin build %[1]s
+  weft plugin test %[1]s
+  weft plugin add %[1]s --domain default
+  weft run %s
+`, args[0], filepath.Join(args[0], "pipeline.toml")))
+			return nil
+		},
+	}
+	command.Flags().StringVar(&language, "lang", "go", "the `LANGUAGE`: go, rust, c or python")
 	return command
 }
 
@@ -85,6 +114,8 @@ and keeps its grants, aliases and limits.`,
 		return nil
 	}}, "class", "another name for a class; may be repeated")
 	domainFlag(command, &p.Domains, "grant it to this domain; may be repeated")
+	flags.StringVar(&p.Files, "files", "", "let it read the files in this `FOLDER`")
+	flags.StringVar(&p.Interpreter, "interpreter", "", "the `PROGRAM` that runs Python code (default: $PYSPARK_PYTHON, or python3)")
 	flags.Var(parsed("SIZE", &p.Limits.MemoryBytes, parseSize), "max-memory", "the memory of each instance (default: 512MiB)")
 	flags.Var(parsed("DURATION", &p.Limits.Time, host.ParseDuration), "max-time", "the time of each call, such as for one batch (default: 30s)")
 	flags.Var(parsed("SIZE", &p.Limits.OutputBytes, parseSize), "max-output", "the output of each call (default: 256MiB)")

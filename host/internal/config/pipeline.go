@@ -72,7 +72,7 @@ func (w *Workspace) Load(file string, overrides map[string]string) (*Pipeline, e
 
 // Decode is Load for a document that is already parsed.
 func (w *Workspace) Decode(path string, document plan.Value, overrides map[string]string) *Pipeline {
-	p := &Pipeline{Workspace: w, Path: path, Settings: defaultSettings()}
+	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings()}
 	document, p.Problems = Check(document, PipelineOptions())
 	e := w.expander()
 	p.Problems = append(p.Problems, e.declare(document.Get("params"), overrides)...)

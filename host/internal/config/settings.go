@@ -62,7 +62,8 @@ func ParsePortRange(text string) (first, last int, err error) {
 // Settings are the keys of [config] in force for a pipeline, defaults included.
 type Settings map[string]plan.Value
 
-func defaultSettings() Settings {
+// DefaultSettings are those of a pipeline that sets none.
+func DefaultSettings() Settings {
 	s := Settings{}
 	for _, declared := range settings() {
 		if declared.Default != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/config"
 )
 
 const registrationVersion = 1
@@ -22,21 +23,46 @@ type Registration struct {
 	Version int    `toml:"version"`
 	Name    string `toml:"-"`
 	Runtime string `toml:"runtime"`
-	// Module is the file that holds the code, from the registration's folder, and SHA256 pins it.
+	// Module is the file or folder that holds the code, from the registration's folder, and SHA256 pins it.
 	Module  string   `toml:"module"`
 	SHA256  string   `toml:"sha256"`
 	Domains []string `toml:"domains"`
+	// Files is a folder that the extension may read. If relative, it starts at the registration's folder.
+	Files string `toml:"files,omitempty"`
+	// Interpreter is the program that runs Python code.
+	Interpreter string `toml:"interpreter,omitempty"`
 	// Classes gives the class that each alias stands for.
 	Classes map[string]string `toml:"classes,omitempty"`
 	Limits  Limits            `toml:"limits"`
+
+	// Path and FilesPath are the absolute forms of Module and Files. They and Settings are filled in for Runtime.Load.
+	Path      string   `toml:"-"`
+	FilesPath string   `toml:"-"`
+	Settings  Settings `toml:"-"`
 }
+
+// Settings are the keys of [config] that runtimes follow.
+type Settings struct {
+	// FirstPort and LastPort are dt_socket_port_range, and MaxTries is dt_socket_max_tries.
+	FirstPort, LastPort, MaxTries int
+}
+
+// SettingsOf picks them from a pipeline's or a workspace's.
+func SettingsOf(all config.Settings) Settings {
+	first, last, _ := config.ParsePortRange(all["dt_socket_port_range"].String()) // checked when it was set
+	return Settings{first, last, int(all["dt_socket_max_tries"].Int())}
+}
+
+// Sandboxed reports whether the extension's code is kept from the machine that it runs on.
+func (r *Registration) Sandboxed() bool { return r.Runtime == "wasm" || r.Runtime == "extism" }
 
 var (
 	namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
 	hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
-func checkName(name string) error {
+// CheckName refuses what cannot name an extension.
+func CheckName(name string) error {
 	if !namePattern.MatchString(name) {
 		return fmt.Errorf("%q cannot name an extension: a name is up to 64 letters, digits, _ and -", name)
 	}
@@ -68,7 +94,9 @@ func parseRegistration(name string, text []byte) (*Registration, error) {
 	}
 	if unknown := meta.Undecoded(); len(unknown) > 0 {
 		key := unknown[0].String()
-		known := []string{"runtime", "module", "sha256", "domains", "classes", "limits.memory", "limits.time", "limits.output"}
+		known := []string{
+			"runtime", "module", "sha256", "domains", "files", "interpreter", "classes", "limits.memory", "limits.time", "limits.output",
+		}
 		return nil, diag.Errorf(diag.Span{}, "unknown key %q", key).WithHint(diag.Suggest(key, known))
 	}
 	switch {

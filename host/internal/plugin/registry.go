@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,18 +12,18 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/config"
 )
 
-const (
-	registrationSuffix = ".toml"
-	maxModuleSize      = 256 * mebibyte
-)
+const registrationSuffix = ".toml"
 
 // Registry is the extensions of a workspace.
 type Registry struct {
 	// Dir is user_extensions_base_path. It need not exist.
 	Dir      string
 	Runtimes []Runtime
+	// Settings are given to runtimes. The zero value stands for the defaults.
+	Settings Settings
 }
 
 func (r *Registry) path(name string) string { return filepath.Join(r.Dir, name+registrationSuffix) }
@@ -35,7 +36,7 @@ func (r *Registry) Names() ([]string, error) {
 	}
 	var names []string
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), registrationSuffix); ok && !entry.IsDir() && checkName(name) == nil {
+		if name, ok := strings.CutSuffix(entry.Name(), registrationSuffix); ok && !entry.IsDir() && CheckName(name) == nil {
 			names = append(names, name)
 		}
 	}
@@ -119,36 +120,33 @@ func (r *Registry) save(registration *Registration) error {
 	return ReplaceFile(r.path(registration.Name), text, 0o644)
 }
 
-// Code reads an extension's module, and refuses one that has changed since it was added.
+// Code reads an extension's module, sets its Path, and refuses a module or folder that has changed since it was added.
 func (r *Registry) Code(registration *Registration) ([]byte, error) {
 	path := filepath.Join(r.Dir, filepath.FromSlash(registration.Module))
 	hint := "if the change is wanted, run: weft plugin add " + quoteArgument(path) + " --name " + registration.Name
-	code, err := readModule(path)
+	code, hash, err := readCode(path)
 	if err != nil {
 		return nil, diag.Errorf(diag.Span{}, "the module of extension %q cannot be read: %v", registration.Name, err).
 			WithHint("add it again with: weft plugin add PATH --name " + registration.Name)
 	}
-	if hash := hashOf(code); hash != registration.SHA256 {
+	if hash != registration.SHA256 {
 		return nil, diag.Errorf(diag.Span{}, "the module of extension %q has changed since it was added: its hash is %.12s, not %.12s",
 			registration.Name, hash, registration.SHA256).WithHint(hint)
 	}
-	return code, nil
-}
-
-func readModule(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a file", path)
-	case info.Size() > int64(maxModuleSize):
-		return nil, fmt.Errorf("%s is larger than %s, the limit for a module", path, maxModuleSize)
-	}
-	return os.ReadFile(path)
+	registration.Path, err = filepath.Abs(path)
+	return code, err
 }
 
 func (r *Registry) load(ctx context.Context, registration *Registration, code []byte) (Module, error) {
+	registration.Settings = cmp.Or(r.Settings, SettingsOf(config.DefaultSettings()))
+	if registration.FilesPath = filepath.FromSlash(registration.Files); registration.Files != "" {
+		if !filepath.IsAbs(registration.FilesPath) {
+			registration.FilesPath = filepath.Join(r.Dir, registration.FilesPath)
+		}
+		if !isFolder(registration.FilesPath) {
+			return nil, fmt.Errorf("its files are granted from %s, which is not a folder", registration.FilesPath)
+		}
+	}
 	for _, runtime := range r.Runtimes {
 		if runtime.Name() == registration.Runtime {
 			return runtime.Load(ctx, registration, code)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/internal/plugin"
+	"github.com/weft/weft/host/internal/plugin/scaffold"
 	"github.com/weft/weft/host/internal/plugin/wasm"
 	"github.com/weft/weft/host/internal/plugin/wasm/wasmtest"
 )
@@ -178,10 +179,10 @@ time = "1m"
 
 func TestBuildSaysWhatIsMissing(t *testing.T) {
 	dir := t.TempDir()
-	_, err := plugin.Build(t.Context(), dir, os.Stderr)
+	_, err := scaffold.Build(t.Context(), dir, os.Stderr)
 	requireError(t, err, "holds no plugin in Go")
 	write(t, filepath.Join(dir, "main.go"), "package main")
 	t.Setenv("PATH", dir)
-	_, err = plugin.Build(t.Context(), dir, os.Stderr)
+	_, err = scaffold.Build(t.Context(), dir, os.Stderr)
 	requireError(t, err, "install Go")
 }

@@ -13,13 +13,17 @@ import (
 // MaxBatchBytes bounds what an instance is given in one call, unless that is a single row or a whole group.
 const MaxBatchBytes = plan.TransformBatchBytes
 
+// GoBuildCommand builds a Go plugin by hand.
+const GoBuildCommand = "GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared"
+
 // Runtime runs one kind of extension.
 type Runtime interface {
 	// Name is the value of a registration's runtime key.
 	Name() string
-	// Accepts reports whether a file that is being added is of this runtime's kind.
+	// Accepts reports whether the file or folder at a path is of this runtime's kind. A folder's code is nil.
 	Accepts(name string, code []byte) bool
-	// Load readies an extension's code, whose hash has been checked, to run within the registration's limits.
+	// Load readies an extension's code, whose hash has been checked, to run within the registration's limits. The
+	// code also lies at the registration's Path, and is nil if that is a folder.
 	Load(ctx context.Context, r *Registration, code []byte) (Module, error)
 }
 
