@@ -6,13 +6,14 @@ package abi
 // Version is what a module's ExportVersion returns.
 const Version = 1
 
-// The names of a module's exports and of its one import.
+// The names of a module's exports and of its imports.
 const (
-	ExportVersion = "weft_abi_version" // () -> version
-	ExportBuffer  = "weft_buffer"      // (size) -> ptr
-	ExportCall    = "weft_call"        // (op, ptr, size) -> status
-	ImportModule  = "weft"
-	ImportSend    = "send" // (what, ptr, size)
+	ExportVersion  = "weft_abi_version" // () -> version
+	ExportBuffer   = "weft_buffer"      // (size) -> ptr
+	ExportCall     = "weft_call"        // (op, ptr, size) -> status
+	ImportModule   = "weft"
+	ImportSend     = "send"      // (what, ptr, size)
+	ImportReadFile = "read_file" // (name, name size, ptr, size) -> file size
 )
 
 // The operations of ExportCall.

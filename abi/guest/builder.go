@@ -154,6 +154,32 @@ func (b *Builder) AppendBuffers(fill func(offsets []int32, data []byte) ([]int32
 	b.length = len(b.offsets) - 1
 }
 
+// AppendEach appends a value to a string or binary column for each of another's: NULL for NULL, and else what convert
+// appends to out. It allocates and copies nothing for a row.
+func (b *Builder) AppendEach(from *Column, convert func(out, value []byte) []byte) {
+	b.require(abi.String)
+	offsets, data := from.Buffers()
+	first, out := b.length, b.data
+	b.offsets = append(b.offsets, make([]int32, from.length)...)
+	ends := b.offsets[first+1:]
+	for i := range ends {
+		if !from.IsNull(i) {
+			out = convert(out, data[offsets[i]:offsets[i+1]:offsets[i+1]])
+		}
+		ends[i] = int32(len(out))
+	}
+	b.data, b.length = out, first+len(ends)
+	if first == 0 {
+		b.CopyNulls(from)
+		return
+	}
+	for i := range ends {
+		if from.IsNull(i) {
+			b.SetNull(first + i)
+		}
+	}
+}
+
 // Child builds an array's elements (0), a map's keys (0) or values (1), or a struct's field.
 func (b *Builder) Child(i int) *Builder { return b.children[i] }
 

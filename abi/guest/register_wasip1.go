@@ -20,6 +20,13 @@ func Register(p *Plugin) { module.call = p.Start(send) }
 //go:wasmimport weft send
 func hostSend(what int32, ptr unsafe.Pointer, size int32)
 
+//go:wasmimport weft read_file
+func hostReadFile(name string, ptr unsafe.Pointer, size int32) int32
+
+func readFile(name string, buffer []byte) int {
+	return int(hostReadFile(name, unsafe.Pointer(unsafe.SliceData(buffer)), int32(len(buffer))))
+}
+
 //go:wasmexport weft_abi_version
 func exportVersion() int32 { return abi.Version }
 

@@ -29,7 +29,11 @@ func ignoreLog(abi.Log) {}
 
 // processRow gives a row to a guest that has promised a string column, in a shape.
 func processRow(ctx context.Context, r Runtime, code []byte, limit time.Duration, shape abi.Shape) ([]plan.TransformResult, error) {
-	m, err := r.Load(ctx, registered(code, 8<<20, limit), code)
+	return processRowAs(ctx, r, registered(code, 8<<20, limit), code, shape)
+}
+
+func processRowAs(ctx context.Context, r Runtime, registration *plugin.Registration, code []byte, shape abi.Shape) ([]plan.TransformResult, error) {
+	m, err := r.Load(ctx, registration, code)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +63,8 @@ func TestGuards(t *testing.T) {
 	drop := w.Code{w.Drop}
 	print := w.Join(w.Call(w.FdWrite, 2, w.DataAt, 1, 0), drop)
 	text := func(text string) []byte { return w.Join(w.Words(w.DataAt+8, int32(len(text))), []byte(text)) }
-	growUntilRefused := w.Forever(w.I32(1), w.Code{0x40, 0}, w.I32(-1), w.Code{0x46, 0x04, 0x40, w.Unreachable, w.End})
+	trapIfRefused := w.Join(w.I32(-1), w.Code{0x46, 0x04, 0x40, w.Unreachable, w.End})
+	growUntilRefused := w.Forever(w.I32(1), w.Code{0x40, 0}, trapIfRefused)
 	sound := batchOf(abi.String, 2, "ok")
 	for _, c := range []struct {
 		name, want string
@@ -67,14 +72,16 @@ func TestGuards(t *testing.T) {
 		shape      abi.Shape
 	}{
 		{name: "endless loop", want: "past its time limit", guest: w.Guest{Call: w.Forever()}},
-		{name: "endless initializer", want: "while starting, a call ran past its time limit", guest: w.Guest{Initialize: w.Forever()}},
-		{name: "endless start function", want: "past its time limit", guest: w.Guest{Helper: w.Forever(), StartsWithHelper: true}},
 		{name: "endless fills", want: "past its time limit", guest: w.Guest{Call: w.Forever(w.I32(0, 0, 1<<22), w.Code{0xfc, 11, 0})}},
 		{name: "endless randomness", want: "past its time limit", guest: w.Guest{Call: w.Forever(w.Call(w.RandomGet, 0, 1<<22), drop)}},
 		{name: "endless recursion", want: "stack overflow", guest: w.Guest{Call: w.Call(w.Helper), Helper: w.Call(w.Helper)}},
 		{name: "sleep", want: "would sleep past its time limit", guest: w.Guest{
 			Call: w.Join(w.Call(w.PollOneoff, w.DataAt, 0, 1, 64), drop), Data: w.Words(0, 0, 0, 0, 1, 0, 0, 1<<20, 0, 0, 0, 0)}},
 		{name: "memory growth", want: "ran out of memory, of which its limit is 8MiB", guest: w.Guest{Call: growUntilRefused}},
+		{name: "table growth", want: "it trapped: unreachable", guest: w.Guest{Call: w.Forever(w.Code{0xd0, 0x70}, w.I32(1<<17), w.Code{0xfc, 15, 0}, trapIfRefused)}},
+		{name: "an ungranted file", want: `the file "words": it is granted no files`, guest: w.Guest{
+			Call: w.Join(w.Call(w.ReadFile, w.DataAt, 5, 0, 0), trapIfRefused), Data: []byte("words")}},
+		{name: "a file's buffer out of range", want: "out of range", guest: w.Guest{Call: w.Join(w.Call(w.ReadFile, 0, 1, -8, 16), drop)}},
 		{name: "a loop after memory is refused", want: "its limit is 8MiB: a call ran past", guest: w.Guest{
 			Call: w.Join(w.I32(1<<10), w.Code{0x40, 0}, drop, w.Forever())}},
 		{name: "trap", want: "it trapped: unreachable; it printed: oh no", guest: w.Guest{Call: append(print, w.Unreachable), Data: text("oh no\n")}},
@@ -99,10 +106,7 @@ func TestGuards(t *testing.T) {
 				limit = 20 * time.Millisecond
 			}
 			_, err := processRow(t.Context(), Runtime{}, c.guest.Assemble(), limit, max(c.shape, abi.ShapeColumns))
-			if err == nil || !strings.Contains(err.Error(), c.want) {
-				t.Fatalf("got %v, want %q", err, c.want)
-			}
-			requireSound(t, Runtime{})
+			requireError(t, err, c.want)
 		})
 	}
 }
@@ -116,7 +120,7 @@ func requireSound(t *testing.T, r Runtime) {
 }
 
 // With one processor, the collection and the cancellation can happen only if the guest yields.
-func TestALoopYieldsToTheCollectorAndToCancellation(t *testing.T) {
+func TestH1ALoopYieldsToTheCollectorAndToCancellation(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, func() {
@@ -128,7 +132,55 @@ func TestALoopYieldsToTheCollectorAndToCancellation(t *testing.T) {
 	}
 }
 
-func TestModulesThatAreNoPlugins(t *testing.T) {
+func TestH1ALoopMeetsItsDeadlineOnOneProcessor(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	_, err := processRow(t.Context(), Runtime{}, w.Guest{Call: w.Forever()}.Assemble(), 20*time.Millisecond, abi.ShapeColumns)
+	requireError(t, err, "past its time limit of 20ms")
+}
+
+// The guest adds up a mebibyte of ones, which takes several refills, and sends the sum's third byte.
+func TestH2TheDeadlineChangesNoResult(t *testing.T) {
+	const load, loadByte, store, add, below, sum, next, first = 0x28, 0x2d, 0x36, 0x6a, 0x49, 0, 4, 1 << 20
+	get := func(at int32) w.Code { return append(w.I32(at), load, 2, 0) }
+	set := func(at int32, value ...w.Code) w.Code {
+		return w.Join(w.I32(at), w.Join(value...), w.Code{store, 2, 0})
+	}
+	code := w.Guest{Data: batchOf(abi.String, 1, "?"), Call: w.Join(
+		w.I32(first, 1, first), w.Code{0xfc, 11, 0}, set(next, w.I32(first)), w.Code{0x03, 0x40},
+		set(sum, get(sum), get(next), w.Code{loadByte, 0, 0, add}), set(next, get(next), w.I32(1), w.Code{add}),
+		get(next), w.I32(2*first), w.Code{below, 0x0d, 0, w.End}, set(w.DataAt+64, get(sum+2)), sendBatch)}.Assemble()
+	for _, r := range []Runtime{{}, {withoutFuel: true}} {
+		if results, err := processRow(t.Context(), r, code, time.Minute, abi.ShapeColumns); err != nil || results[0].Columns[0].Value(0) != "\x10" {
+			t.Errorf("%+v: got %v, %v", r, results, err)
+		}
+	}
+}
+
+func TestH3TheDeadlineCoversStartingAndPlanning(t *testing.T) {
+	for _, guest := range []w.Guest{{Initialize: w.Forever()}, {Helper: w.Forever(), StartsWithHelper: true}} {
+		_, err := processRow(t.Context(), Runtime{}, guest.Assemble(), 20*time.Millisecond, abi.ShapeColumns)
+		requireError(t, err, "while starting, a call ran past its time limit")
+	}
+	started, err := load(t, Runtime{}, w.Guest{Call: w.Forever()}.Assemble()).Start(t.Context(), ignoreLog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer started.Close()
+	started.(*instance).limits.Time = 20 * time.Millisecond
+	_, err = started.Plan(t.Context(), &abi.Request{})
+	requireError(t, err, "past its time limit")
+}
+
+func requireError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Fatalf("got %v, want %q", err, want)
+	}
+	requireSound(t, Runtime{})
+}
+
+// A Go plugin that is built without -buildmode=c-shared exports _start. TestGoGuest runs one that is built with it.
+func TestH5ModulesThatAreNoPlugins(t *testing.T) {
 	exporting := func(name string) []byte {
 		return w.Module(w.Section(w.Types, w.Type(0, 0)), w.Section(w.Functions, w.Code{0}),
 			w.Section(w.Exports, w.Export(name, 0)), w.Section(w.Bodies, w.Body()))
@@ -150,7 +202,7 @@ func TestModulesThatAreNoPlugins(t *testing.T) {
 	}
 }
 
-func TestInstancesAreFreed(t *testing.T) {
+func TestH4InstancesAreFreed(t *testing.T) {
 	code := w.Guest{Initialize: w.Join(w.I32(0, 1, 1<<16), w.Code{0xfc, 11, 0})}.Assemble()
 	m, err := Runtime{}.Load(t.Context(), registered(code, 4<<30, time.Minute), code)
 	if err != nil {

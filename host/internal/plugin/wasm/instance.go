@@ -41,6 +41,10 @@ func (m *module) Start(ctx context.Context, log func(abi.Log)) (plugin.Instance,
 	}
 	in := &instance{sandbox: sandbox{limits: m.limits, log: log, memory: memory{bytes: reserved, limit: uint64(limit)}}}
 	in.self = context.WithValue(context.Background(), instanceKey{}, in)
+	if in.files, err = openFolder(m.files); err != nil {
+		in.Close()
+		return nil, err
+	}
 	if err := in.guard(ctx, func() error { return in.start(m) }); err != nil {
 		in.Close()
 		return nil, fmt.Errorf("while starting, %w", err)
@@ -73,6 +77,7 @@ func (in *instance) Close() {
 	if in.memory.bytes != nil {
 		release(in.memory.bytes)
 	}
+	in.files.close()
 	in.guest, in.memory.bytes = nil, nil
 }
 

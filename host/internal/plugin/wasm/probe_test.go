@@ -69,14 +69,15 @@ func openClass(t testing.TB, m plugin.Module, class string, schema vec.Schema, p
 
 func TestGoGuest(t *testing.T) {
 	m := load(t, Runtime{}, buildProbe(t))
+	t.Run("it reads only its folder", func(t *testing.T) { testGoFiles(t, m.(*module)) })
 	t.Run("every type passes unchanged", func(t *testing.T) { testEcho(t, m) })
-	t.Run("what it can see", func(t *testing.T) { testLook(t, m) })
+	t.Run("H3 its input is empty, and it sees nothing else", func(t *testing.T) { testLook(t, m) })
 
 	ids := vec.Batch{Rows: 1, Columns: []*vec.Column{vec.Of(vec.Int64.Type(), int64(1))}}
 	misbehave := func(t *testing.T, how string) func(vec.Batch) (vec.Batch, error) {
 		return openClass(t, m, "misbehave", vec.Schema{{Name: "id", Type: vec.Int64.Type()}}, abi.Value{Name: "how", Texts: []string{how}})
 	}
-	t.Run("garbage is collected", func(t *testing.T) {
+	t.Run("H6 garbage is collected", func(t *testing.T) {
 		process := misbehave(t, "garbage")
 		for range 2000 {
 			if _, err := process(ids); err != nil {

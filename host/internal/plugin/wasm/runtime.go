@@ -90,7 +90,7 @@ func (r Runtime) load(ctx context.Context, registration *plugin.Registration, co
 	if err != nil {
 		return nil, err
 	}
-	m.limits = registration.Limits
+	m.limits, m.files = registration.Limits, registration.Files
 	if err := m.check(); err != nil {
 		m.Close()
 		return nil, err
@@ -104,6 +104,7 @@ type module struct {
 	cache    wazero.CompilationCache
 	compiled wazero.CompiledModule
 	limits   plugin.Limits
+	files    string
 }
 
 func compile(ctx context.Context, code []byte, cached cacheEntry) (_ *module, err error) {

@@ -22,8 +22,9 @@ import (
 const (
 	maxLogBytes plugin.Size = 4 << 20 // in one call
 	// logEntryCost is added to each entry, so that endless empty ones meet the limit too.
-	logEntryCost = 16
-	shownLines   = 8
+	logEntryCost      = 16
+	shownLines        = 8
+	errnoNotSupported = 58
 )
 
 // sandbox holds one instance to its limits. The guest runs on the caller's goroutine, and is stopped by a panic in a
@@ -31,6 +32,7 @@ const (
 type sandbox struct {
 	limits plugin.Limits
 	memory memory
+	files  folder
 	log    func(abi.Log)
 
 	// The rest belongs to the call under way.
@@ -53,10 +55,14 @@ func addHostModules(ctx context.Context, runtime wazero.Runtime) error {
 	send := api.GoFunc(func(ctx context.Context, stack []uint64) {
 		instanceOf(ctx).receive(uint32(stack[0]), uint32(stack[1]), uint32(stack[2]))
 	})
+	readFile := api.GoFunc(func(ctx context.Context, stack []uint64) {
+		stack[0] = uint64(instanceOf(ctx).readFile(uint32(stack[0]), uint32(stack[1]), uint32(stack[2]), uint32(stack[3])))
+	})
 	_, refuelErr := runtime.NewHostModuleBuilder(fuel.ImportModule).
 		NewFunctionBuilder().WithGoFunction(refuel, nil, i32s(1)).Export(fuel.ImportName).Instantiate(ctx)
 	_, sendErr := runtime.NewHostModuleBuilder(abi.ImportModule).
-		NewFunctionBuilder().WithGoFunction(send, i32s(3), nil).Export(abi.ImportSend).Instantiate(ctx)
+		NewFunctionBuilder().WithGoFunction(send, i32s(3), nil).Export(abi.ImportSend).
+		NewFunctionBuilder().WithGoFunction(readFile, i32s(4), i32s(1)).Export(abi.ImportReadFile).Instantiate(ctx)
 	// A WASI call can do much work for one unit of fuel, so each looks at the clock.
 	timed := experimental.FunctionListenerFactoryFunc(func(api.FunctionDefinition) experimental.FunctionListener {
 		return experimental.FunctionListenerFunc(
@@ -64,25 +70,37 @@ func addHostModules(ctx context.Context, runtime wazero.Runtime) error {
 				instanceOf(ctx).checkTime()
 			})
 	})
-	_, wasiErr := wasi_snapshot_preview1.Instantiate(experimental.WithFunctionListenerFactory(ctx, timed), runtime)
+	system := runtime.NewHostModuleBuilder(wasi_snapshot_preview1.ModuleName)
+	wasi_snapshot_preview1.NewFunctionExporter().ExportFunctions(system)
+	// wazero grows its table of descriptors to any number that a guest names, outside the memory limit.
+	unsupported := api.GoFunc(func(_ context.Context, stack []uint64) { stack[0] = errnoNotSupported })
+	system.NewFunctionBuilder().WithGoFunction(unsupported, i32s(2), i32s(1)).Export("fd_renumber")
+	_, wasiErr := system.Instantiate(experimental.WithFunctionListenerFactory(ctx, timed))
 	return errors.Join(refuelErr, sendErr, wasiErr)
 }
 
-// config is all that a guest gets. By wazero's defaults it has no file, socket, argument or variable, and empty input.
+// config is all that a guest gets. By wazero's defaults it has no other file, no socket, argument or variable, and empty input.
 func (s *sandbox) config() wazero.ModuleConfig {
-	return wazero.NewModuleConfig().WithName("").WithStartFunctions().WithStdout(s).WithStderr(s).
+	return wazero.NewModuleConfig().WithName("").WithStartFunctions().WithStdout(s).WithStderr(s).WithFSConfig(s.files.mount()).
 		WithRandSource(rand.Reader).WithSysWalltime().WithSysNanotime().WithNanosleep(s.sleep)
 }
 
 // guard runs one call into the guest, and explains its failure.
 func (s *sandbox) guard(ctx context.Context, call func() error) error {
 	s.ctx, s.deadline = ctx, time.Now().Add(s.limits.Time)
-	s.printed, s.logged, s.memory.exhausted = s.printed[:0], 0, false
+	s.printed, s.logged, s.memory.exhausted, s.files.refusal = s.printed[:0], 0, false, nil
 	err := call()
 	if s.stopped != nil {
 		err = s.stopped
 	}
 	var said *abi.Error
+	switch {
+	case err == nil || s.files.refusal == nil:
+	case errors.As(err, &said):
+		said.Text += "; " + s.files.refusal.Error()
+	default:
+		err = fmt.Errorf("%w; %w", err, s.files.refusal)
+	}
 	if err == nil || errors.As(err, &said) && !s.memory.exhausted {
 		for line := range strings.Lines(string(s.printed)) {
 			s.log(abi.Log{Level: abi.LevelInfo, Text: line})

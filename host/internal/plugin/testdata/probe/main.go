@@ -22,6 +22,7 @@ func init() {
 			}},
 			{Name: "garble", Plan: garble},
 			{Name: "look", Plan: look},
+			{Name: "file", Plan: file, Properties: []guest.Property{{Name: "how"}, {Name: "name"}}},
 			{Name: "number", Plan: number, Properties: []guest.Property{
 				{Name: "by", Type: guest.PropertyColumns}, {Name: "order", Type: guest.PropertyColumn, Required: true},
 				{Name: "from", Type: guest.PropertyInteger, Default: 1},

@@ -97,6 +97,7 @@ const (
 	FdWrite
 	PollOneoff
 	RandomGet
+	ReadFile
 	version
 	buffer
 	call
@@ -128,7 +129,7 @@ func (g Guest) Assemble() []byte {
 	return Module(
 		Section(Types, Type(3, 0), Type(4, 1), Type(2, 1), Type(0, 1), Type(1, 1), Type(3, 1), Type(0, 0)),
 		Section(Imports, Import(abi.ImportModule, abi.ImportSend, 0), Import(wasi, "fd_write", 1), Import(wasi, "poll_oneoff", 1),
-			Import(wasi, "random_get", 2)),
+			Import(wasi, "random_get", 2), Import(abi.ImportModule, abi.ImportReadFile, 1)),
 		Section(Functions, Code{3}, Code{4}, Code{5}, Code{6}, Code{6}),
 		Section(Tables, Code{0x70, 0, 1}),
 		Section(Memories, Code{0, pages}),
