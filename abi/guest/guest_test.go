@@ -277,3 +277,26 @@ func TestBatchesDoNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations, and sent %d", n, sent)
 	}
 }
+
+func TestAppendEach(t *testing.T) {
+	check(t, func(p *guest.Plan) {
+		p.NewRows()
+		in, out := p.Read("s"), p.Write("s", "string")
+		p.OnBatch(func(int) error {
+			out.AppendEach(in, func(out, value []byte) []byte { return append(append(out, value...), '!') })
+			return nil
+		})
+	}, table("s string", rows{{"a!"}, {nil}, {"!"}, {"é!"}}), table("s string", rows{{"a"}, {nil}, {""}, {"é"}}))
+}
+
+func TestAppendEachAfterOtherValues(t *testing.T) {
+	check(t, func(p *guest.Plan) {
+		p.NewRows()
+		in, out := p.Read("s"), p.Write("s", "string")
+		p.OnBatch(func(int) error {
+			out.AppendString("first")
+			out.AppendEach(in, func(out, _ []byte) []byte { return append(out, '!') })
+			return nil
+		})
+	}, table("s string", rows{{"first"}, {nil}}), table("s string", rows{{nil}}))
+}

@@ -63,7 +63,7 @@ func TestReadFile(t *testing.T) {
 	} {
 		code := readingGuest(c.name)
 		registration := registered(code, 8<<20, time.Minute)
-		registration.Files = c.dir
+		registration.FilesPath = c.dir
 		results, err := processRowAs(t.Context(), Runtime{}, registration, code, abi.ShapeColumns)
 		if c.refusal == "" && (err != nil || results[0].Columns[0].Value(0) != "ok") {
 			t.Errorf("%s: got %v, %v", c.name, results, err)

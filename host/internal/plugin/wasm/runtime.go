@@ -90,7 +90,7 @@ func (r Runtime) load(ctx context.Context, registration *plugin.Registration, co
 	if err != nil {
 		return nil, err
 	}
-	m.limits, m.files = registration.Limits, registration.Files
+	m.limits, m.files = registration.Limits, registration.FilesPath
 	if err := m.check(); err != nil {
 		m.Close()
 		return nil, err
