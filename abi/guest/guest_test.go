@@ -293,8 +293,10 @@ func TestAppendEachAfterOtherValues(t *testing.T) {
 	check(t, func(p *guest.Plan) {
 		p.NewRows()
 		in, out := p.Read("s"), p.Write("s", "string")
-		p.OnBatch(func(int) error {
-			out.AppendString("first")
+		p.OnBatch(func(count int) error {
+			for range count {
+				out.AppendString("first")
+			}
 			out.AppendEach(in, func(out, _ []byte) []byte { return append(out, '!') })
 			return nil
 		})

@@ -7,6 +7,7 @@ import matching
 import memory
 import pipelines
 import plugins
+import slugs
 from harness import ROOT, Settings
 
 SUITES = {
@@ -14,6 +15,7 @@ SUITES = {
     "memory": memory.run,
     "pipelines": pipelines.run,
     "plugins": plugins.run,
+    "slugs": slugs.run,
 }
 
 
