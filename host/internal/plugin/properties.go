@@ -20,6 +20,10 @@ func (c *class) bindProperties(primary []abi.Field) (values []abi.Value, problem
 		i := indexFold(names, member.Key)
 		if _, twice := given[i]; twice {
 			problems.Add(diag.Errorf(member.KeySpan, "property %q is given twice", names[i]))
+		} else if _, takesAny := c.extension.module.(Configurable); i < 0 && takesAny {
+			value, err := undeclaredValue(member)
+			problems.Add(err)
+			values = append(values, value)
 		} else if i < 0 {
 			problems.Add(diag.Errorf(member.KeySpan, "class %q has no property %q", c.declared.Name, member.Key).
 				WithHint(diag.Suggest(member.Key, names)))

@@ -43,12 +43,16 @@ func (Runtime) Accepts(_ string, code []byte) bool { return bytes.HasPrefix(code
 
 // Load implements plugin.Runtime.
 func (r Runtime) Load(ctx context.Context, registration *plugin.Registration, code []byte) (plugin.Module, error) {
+	return unlessStopped(ctx, func(ctx context.Context) (plugin.Module, error) { return r.load(ctx, registration, code) })
+}
+
+func unlessStopped(ctx context.Context, load func(context.Context) (plugin.Module, error)) (plugin.Module, error) {
 	// Compiling cannot be interrupted, so a run that is stopped leaves it to finish alone.
-	var m *module
+	var m plugin.Module
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		m, err = r.load(context.WithoutCancel(ctx), registration, code)
+		m, err = load(context.WithoutCancel(ctx))
 		done <- err
 	}()
 	select {
@@ -67,26 +71,33 @@ func (r Runtime) Load(ctx context.Context, registration *plugin.Registration, co
 	}
 }
 
-func (r Runtime) load(ctx context.Context, registration *plugin.Registration, code []byte) (*module, error) {
-	cached := openCache(r.CacheDir, registration.SHA256)
+// rewriteAndCompile adds fuel to a module and compiles it, both through the cache.
+func rewriteAndCompile[M any](ctx context.Context, r Runtime, hash string, code []byte,
+	compile func(context.Context, []byte, cacheEntry) (M, error),
+) (m M, err error) {
+	cached := openCache(r.CacheDir, hash)
 	rewrite := fuel.Rewrite
 	if r.withoutFuel {
 		rewrite, cached = fuel.RewriteUnmetered, ""
 	}
 	rewritten, found := cached.read()
 	if !found {
-		var err error
 		if rewritten, err = rewrite(ctx, code); err != nil {
-			return nil, err
+			return m, err
 		}
 		cached.write(rewritten)
 	}
-	m, err := compile(ctx, rewritten, cached)
+	m, err = compile(ctx, rewritten, cached)
 	if err != nil && cached != "" {
 		// A damaged or full cache must not stop a run.
 		cached.remove()
 		m, err = compile(ctx, rewritten, "")
 	}
+	return m, err
+}
+
+func (r Runtime) load(ctx context.Context, registration *plugin.Registration, code []byte) (*module, error) {
+	m, err := rewriteAndCompile(ctx, r, registration.SHA256, code, compile)
 	if err != nil {
 		return nil, err
 	}
