@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/plugin/scaffold"
 	"github.com/weft/weft/host/internal/plugin/wasm"
+	"github.com/weft/weft/host/plan"
 )
 
 // Extension is a registered plugin.
@@ -25,6 +26,10 @@ type Extension struct {
 	// Aliases gives the class that each stands for.
 	Aliases map[string]string
 	Limits  ExtensionLimits
+	// Sandboxed is false for code that runs with the rights of whoever runs weft.
+	Sandboxed bool
+	// Files is the folder that it may read, from the folder of extensions. Interpreter runs its Python code.
+	Files, Interpreter string
 	// Problem, if set, is why the extension cannot be used, such as a module that has changed.
 	Problem error
 }
@@ -33,6 +38,10 @@ type Extension struct {
 type ExtensionLimits struct {
 	MemoryBytes, OutputBytes int64
 	Time                     time.Duration
+}
+
+func (l ExtensionLimits) String() string {
+	return fmt.Sprintf("memory %s, time %s, output %s", plugin.Size(l.MemoryBytes), l.Time, plugin.Size(l.OutputBytes))
 }
 
 // Plugin asks for a plugin to be registered. If the name is taken, its module is replaced, and its grants, aliases and
@@ -92,8 +101,11 @@ func BuildPlugin(ctx context.Context, dir string, messages io.Writer) (string, e
 	return module, invalid(err)
 }
 
+// NewerSource returns a source file in a plugin's folder that has changed since the module was built, or "".
+func NewerSource(dir string) string { return scaffold.NewerSource(dir) }
+
 func (w *Workspace) extensions() *plugin.Registry {
-	return &plugin.Registry{Dir: w.config.Extensions, Runtimes: runtimes()}
+	return &plugin.Registry{Dir: w.config.Extensions, Runtimes: runtimes(), Settings: plugin.SettingsOf(w.config.Decode("", plan.Value{}, nil).Settings)}
 }
 
 // runtimes are in the order in which they are offered a plugin that is being added.
@@ -106,13 +118,32 @@ func runtimes() []plugin.Runtime {
 // AddExtension checks that a plugin runs, copies its module into the workspace and pins it. It also returns what the
 // module offers.
 func (w *Workspace) AddExtension(ctx context.Context, p Plugin) (Extension, *abi.Module, error) {
-	registration, offered, err := w.extensions().Add(ctx, plugin.Addition{
-		Path: p.Path, Name: p.Name, Classes: p.Aliases, Domains: p.Domains, Files: p.Files, Interpreter: p.Interpreter,
-		Limits: plugin.Limits{Memory: plugin.Size(p.Limits.MemoryBytes), Time: p.Limits.Time, Output: plugin.Size(p.Limits.OutputBytes)},
-	})
+	registration, offered, err := w.extensions().Add(ctx, p.addition())
 	extension, err := extensionOf(registration, err)
 	return extension, offered, err
 }
+
+func (p Plugin) addition() plugin.Addition {
+	return plugin.Addition{
+		Path: p.Path, Name: p.Name, Classes: p.Aliases, Domains: p.Domains, Files: p.Files, Interpreter: p.Interpreter,
+		Limits: plugin.Limits{Memory: plugin.Size(p.Limits.MemoryBytes), Time: p.Limits.Time, Output: plugin.Size(p.Limits.OutputBytes)},
+	}
+}
+
+// DescribeExtension starts an extension to learn what it offers. If it cannot, the extension's Problem says why.
+func (w *Workspace) DescribeExtension(ctx context.Context, name string) (Extension, *abi.Module, error) {
+	registration, err := w.extensions().Get(name)
+	extension, err := extensionOf(registration, err)
+	if err != nil {
+		return extension, nil, err
+	}
+	offered, problem := w.extensions().Describe(ctx, registration)
+	extension.Problem = problem
+	return extension, offered, nil
+}
+
+// RemoveExtension deletes a registration, with its grants and the copy of its code.
+func (w *Workspace) RemoveExtension(name string) error { return invalid(w.extensions().Remove(name)) }
 
 // Grant lets the pipelines of the domains use an extension.
 func (w *Workspace) Grant(extension string, domains ...string) (Extension, error) {
@@ -146,6 +177,7 @@ func extensionOf(r *plugin.Registration, err error) (Extension, error) {
 	}
 	return Extension{
 		Name: r.Name, Runtime: r.Runtime, SHA256: r.SHA256, Domains: r.Domains, Aliases: r.Classes,
+		Sandboxed: r.Sandboxed(), Files: r.Files, Interpreter: r.Interpreter,
 		Limits: ExtensionLimits{MemoryBytes: int64(r.Limits.Memory), OutputBytes: int64(r.Limits.Output), Time: r.Limits.Time},
 	}, nil
 }
@@ -154,7 +186,7 @@ func (s *session) extensions() *plugin.Session {
 	file, registry := s.graph.File, s.workspace.extensions()
 	registry.Settings = plugin.SettingsOf(file.Settings)
 	return &plugin.Session{
-		Registry: registry,
+		Registry: registry, SandboxedOnly: !file.Settings[config.AllowUnsandboxed].Bool(),
 		Context: abi.Context{
 			Pipeline: file.Name, Domain: file.Domain, RunID: s.run.ID, RunTime: s.run.Env.Now.UnixMicro(), TimeZone: file.Zone.String(),
 		},

@@ -79,6 +79,7 @@ pipeline is invalid, in which case nothing was written.`,
 	root.SetVersionTemplate("weft {{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.AddCommand(
+		a.initCommand(),
 		a.runCommand(),
 		a.checkCommand(),
 		a.previewCommand(),

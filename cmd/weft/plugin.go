@@ -19,21 +19,37 @@ func (a *app) pluginCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plugin",
 		Short: "Build plugins, register them, and grant them to domains",
-		Example: `  weft plugin build ./pii
-  weft plugin add ./pii
-  weft plugin grant pii --domain sales`,
+		Example: `  weft plugin new shout --lang go
+  weft plugin build shout
+  weft plugin test shout
+  weft plugin add shout
+  weft plugin grant shout --domain sales`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(
 		a.pluginNewCommand(),
 		a.pluginBuildCommand(),
+		a.pluginTestCommand(),
 		a.pluginAddCommand(),
 		a.pluginListCommand(),
+		a.pluginShowCommand(),
+		a.pluginRemoveCommand(),
 		a.pluginGrantCommand("grant", "Let the pipelines of a domain use an extension", (*host.Workspace).Grant),
 		a.pluginGrantCommand("revoke", "Take a domain's grant back", (*host.Workspace).Revoke),
 	)
 	return command
+}
+
+// inWorkspace gives a command the workspace of the current folder.
+func (a *app) inWorkspace(run func(*cobra.Command, *host.Workspace, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		w, err := host.Open(".", a.registry)
+		if err != nil {
+			return err
+		}
+		return run(command, w, args)
+	}
 }
 
 func (a *app) pluginNewCommand() *cobra.Command {
@@ -42,11 +58,7 @@ func (a *app) pluginNewCommand() *cobra.Command {
 		Use:   "new DIR",
 		Short: "Write a working plugin, with its SDK, a test and a sample pipeline",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			w, err := host.Open(".", a.registry)
-			if err != nil {
-				return err
-			}
+		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, args []string) error {
 			if err := w.NewPlugin(args[0], language); err != nil {
 				return err
 			}
@@ -57,7 +69,7 @@ func (a *app) pluginNewCommand() *cobra.Command {
   weft run %s
 `, args[0], filepath.Join(args[0], "pipeline.toml")))
 			return nil
-		},
+		}),
 	}
 	command.Flags().StringVar(&language, "lang", "go", "the `LANGUAGE`: go, rust, c or python")
 	return command
@@ -71,7 +83,9 @@ func (a *app) pluginBuildCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			module, err := host.BuildPlugin(command.Context(), args[0], os.Stderr)
-			if err == nil {
+			if err == nil && module == args[0] {
+				a.screen.print(module + " needs no building\n")
+			} else if err == nil {
 				a.screen.print("Built " + module + "\n")
 			}
 			return err
@@ -80,29 +94,61 @@ func (a *app) pluginBuildCommand() *cobra.Command {
 }
 
 func (a *app) pluginAddCommand() *cobra.Command {
-	p := host.Plugin{Aliases: map[string]string{}}
+	var p host.Plugin
 	command := &cobra.Command{
 		Use:   "add PATH",
-		Short: "Register a built plugin's folder, or a .wasm file",
-		Long: `Register a built plugin's folder, or a .wasm file.
+		Short: "Register a plugin's folder, module, package or program",
+		Long: `Register a plugin's folder, a .wasm file, a Python package or a native program.
 
-The module is copied under user_extensions_base_path and pinned by its hash. No
+The code is copied under user_extensions_base_path and pinned by its hash. No
 domain may use it until it is granted. Adding a name again replaces its module,
 and keeps its grants, aliases and limits.`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			w, err := host.Open(".", a.registry)
+		RunE: a.inWorkspace(func(command *cobra.Command, w *host.Workspace, args []string) error {
+			p.Path = args[0]
+			a.warnIfStale(p.Path)
+			extension, offered, err := w.AddExtension(command.Context(), p)
 			if err != nil {
 				return err
 			}
-			p.Path = args[0]
-			extension, offered, err := w.AddExtension(command.Context(), p)
+			a.screen.print(fmt.Sprintf("Added %s (sha256 %.12s)\n%s", extension.Name, extension.SHA256, offerText(offered)))
+			if !extension.Sandboxed {
+				a.screen.print(extension.Name + " is not sandboxed: it can do whatever the user who runs weft can.\n")
+			}
+			a.screen.print(grantText(extension))
+			return nil
+		}),
+	}
+	pluginFlags(command, &p)
+	domainFlag(command, &p.Domains, "grant it to this domain; may be repeated")
+	return command
+}
+
+func (a *app) warnIfStale(dir string) {
+	if source := host.NewerSource(dir); source != "" {
+		warning := diag.Warningf(diag.Span{}, "the module is older than its source %s", source).WithHint("run: weft plugin build " + dir)
+		a.screen.print(warning.Render(a.screen.colour))
+	}
+}
+
+func (a *app) pluginRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Delete an extension's registration, its grants and the copy of its code",
+		Args:  cobra.ExactArgs(1),
+		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, args []string) error {
+			err := w.RemoveExtension(args[0])
 			if err == nil {
-				a.screen.print(fmt.Sprintf("Added %s (sha256 %.12s)\n%s%s", extension.Name, extension.SHA256, offerText(offered), grantText(extension)))
+				a.screen.print("Removed " + args[0] + "\n")
 			}
 			return err
-		},
+		}),
 	}
+}
+
+// pluginFlags say how a plugin is to be loaded.
+func pluginFlags(command *cobra.Command, p *host.Plugin) {
+	p.Aliases = map[string]string{}
 	flags := command.Flags()
 	flags.StringVar(&p.Name, "name", "", "the extension's `NAME` (default: that of the folder or the file)")
 	flags.Var(flagValue{kind: "ALIAS=CLASS", set: func(text string) error {
@@ -113,13 +159,11 @@ and keeps its grants, aliases and limits.`,
 		p.Aliases[alias] = class
 		return nil
 	}}, "class", "another name for a class; may be repeated")
-	domainFlag(command, &p.Domains, "grant it to this domain; may be repeated")
 	flags.StringVar(&p.Files, "files", "", "let it read the files in this `FOLDER`")
 	flags.StringVar(&p.Interpreter, "interpreter", "", "the `PROGRAM` that runs Python code (default: $PYSPARK_PYTHON, or python3)")
 	flags.Var(parsed("SIZE", &p.Limits.MemoryBytes, parseSize), "max-memory", "the memory of each instance (default: 512MiB)")
 	flags.Var(parsed("DURATION", &p.Limits.Time, host.ParseDuration), "max-time", "the time of each call, such as for one batch (default: 30s)")
 	flags.Var(parsed("SIZE", &p.Limits.OutputBytes, parseSize), "max-output", "the output of each call (default: 256MiB)")
-	return command
 }
 
 func domainFlag(command *cobra.Command, domains *[]string, usage string) {
@@ -160,17 +204,13 @@ func (a *app) pluginGrantCommand(name, summary string, change func(*host.Workspa
 			}
 			return nil
 		}),
-		RunE: func(_ *cobra.Command, args []string) error {
-			w, err := host.Open(".", a.registry)
-			if err != nil {
-				return err
-			}
+		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, args []string) error {
 			extension, err := change(w, args[0], domains...)
 			if err == nil {
 				a.screen.print(grantText(extension))
 			}
 			return err
-		},
+		}),
 	}
 	domainFlag(command, &domains, "the domain; may be repeated")
 	return command
@@ -181,11 +221,7 @@ func (a *app) pluginListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the workspace's extensions and their grants",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			w, err := host.Open(".", a.registry)
-			if err != nil {
-				return err
-			}
+		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, _ []string) error {
 			extensions, err := w.Extensions()
 			if err != nil {
 				return err
@@ -195,7 +231,7 @@ func (a *app) pluginListCommand() *cobra.Command {
 				return nil
 			}
 			return a.printExtensions(extensions)
-		},
+		}),
 	}
 }
 

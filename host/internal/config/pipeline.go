@@ -80,7 +80,13 @@ func (w *Workspace) Decode(path string, document plan.Value, overrides map[strin
 	p.describe(document, e)
 	p.configure(w.file.Get("config"), w.expander())
 	p.configure(w.file.Get("domains").Get(p.Domain).Get("config"), w.expander())
+	allowed := p.Settings[AllowUnsandboxed]
 	p.configure(document.Get("config"), e)
+	if own := document.Get("config").Get(AllowUnsandboxed); own.IsSet() {
+		p.Settings[AllowUnsandboxed] = allowed
+		p.Problems.Add(diag.Errorf(own.KeySpan, "a pipeline cannot set %s", AllowUnsandboxed).
+			WithHint("an administrator sets it in " + WorkspaceFile + ", under [config] or [domains.NAME.config]"))
+	}
 	p.Zone, _ = ParseZone(p.Settings["time_zone"].String()) // checked when it was set
 	failures := 0
 	for _, table := range document.Get("nodes").Items() {

@@ -14,6 +14,10 @@ import (
 // sparkPrefix marks keys that are kept, unchecked, for Spark.
 const sparkPrefix = "spark."
 
+// AllowUnsandboxed is the setting by which a domain forbids extensions that run outside the sandbox. It binds
+// pipelines, so only the workspace's file may set it.
+const AllowUnsandboxed = "allow_unsandboxed_extensions"
+
 // setting declares a key of [config].
 type setting struct {
 	plan.Option
@@ -28,6 +32,7 @@ func settings() []setting {
 			Option: plan.Option{Name: "time_zone", Default: "UTC", Summary: "The zone in which timestamps are read and shown."},
 			check:  func(v plan.Value) error { _, err := ParseZone(v.String()); return err },
 		},
+		{Option: plan.Option{Name: AllowUnsandboxed, Kind: plan.Flag, Default: true, Summary: "Let Python and native extensions run."}},
 		{Option: plan.Option{Name: "ansi", Kind: plan.Flag, Default: true, Summary: "Fail on bad casts and overflow."}},
 		{
 			Option: plan.Option{Name: "dt_socket_port_range", Default: "25400 : 25500", Summary: "Ports for extensions."},

@@ -25,6 +25,9 @@ type class struct {
 
 // Transform checks a custom node against its class, asks the class for its plan, and returns the operator.
 func (s *Session) Transform(ctx context.Context, nodeName string, node plan.Custom) (*plan.Op, error) {
+	if s.Observe != nil {
+		s.Observe(nodeName, node)
+	}
 	e, err := s.extension(ctx, node.Extension.String())
 	if err != nil {
 		return nil, diag.At(node.Extension.Span, err)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
 )
@@ -98,6 +99,36 @@ func (r *Registry) Revoke(name string, domains []string) (*Registration, error) 
 		registration.Domains = slices.DeleteFunc(registration.Domains, func(d string) bool { return slices.Contains(domains, d) })
 		return nil
 	})
+}
+
+// Remove deletes a registration, even one that cannot be read, and the copy of its code. It leaves other files in the
+// extension's folder, and a folder that was pinned where it lay, since they may be someone's only source.
+func (r *Registry) Remove(name string) error {
+	defer lockDir(r.Dir)()
+	registration, problem := r.Get(name)
+	names, _ := r.Names()
+	i := indexFold(names, name)
+	if i < 0 {
+		return problem
+	}
+	if err := os.Remove(r.path(names[i])); err != nil || registration == nil {
+		return err
+	}
+	home, code := filepath.Join(r.Dir, names[i]), filepath.Join(r.Dir, filepath.FromSlash(registration.Module))
+	if filepath.Dir(code) != home {
+		return nil
+	}
+	defer os.Remove(home) // only if it is empty
+	return os.RemoveAll(code)
+}
+
+// Describe starts an extension to learn what it offers.
+func (r *Registry) Describe(ctx context.Context, registration *Registration) (*abi.Module, error) {
+	code, err := r.Code(registration)
+	if err != nil {
+		return nil, err
+	}
+	return r.try(ctx, registration, code)
 }
 
 func (r *Registry) update(name string, change func(*Registration) error) (*Registration, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/plan"
 )
 
 // Logger receives what an extension logs. Node is empty for a function. It is called from many goroutines.
@@ -20,8 +21,11 @@ type Session struct {
 	Registry *Registry
 	// Context is given to classes, with their node's name added. Its Domain decides which extensions may be used.
 	Context abi.Context
-	// Log may be nil.
-	Log Logger
+	// SandboxedOnly says that the domain forbids extensions which are not sandboxed.
+	SandboxedOnly bool
+	// Log may be nil, and so may Observe, which sees each custom node before it is planned.
+	Log     Logger
+	Observe func(nodeName string, node plan.Custom)
 
 	mutex  sync.Mutex
 	loaded map[string]*extension
@@ -52,6 +56,10 @@ func (s *Session) extension(ctx context.Context, name string) (*extension, error
 		return nil, diag.Errorf(diag.Span{}, "extension %q is not granted to the domain %q", registration.Name, domain).
 			WithHint("an administrator grants it with: weft plugin grant " + registration.Name + " --domain " + quoteArgument(domain))
 	}
+	if s.SandboxedOnly && !registration.Sandboxed() {
+		return nil, diag.Errorf(diag.Span{}, "extension %q is not sandboxed, which the domain %q forbids", registration.Name, s.Context.Domain).
+			WithHint(config.WorkspaceFile + " sets " + config.AllowUnsandboxed + " = false")
+	}
 	code, err := s.Registry.Code(registration)
 	if err != nil {
 		return nil, err
@@ -60,11 +68,15 @@ func (s *Session) extension(ctx context.Context, name string) (*extension, error
 	if err != nil {
 		return nil, fmt.Errorf("extension %q: %w", registration.Name, err)
 	}
+	s.keep(strings.ToLower(name), e)
+	return e, nil
+}
+
+func (s *Session) keep(key string, e *extension) {
 	if s.loaded == nil {
 		s.loaded = map[string]*extension{}
 	}
-	s.loaded[strings.ToLower(name)] = e
-	return e, nil
+	s.loaded[key] = e
 }
 
 // extension is a loaded module and what it offers.

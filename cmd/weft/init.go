@@ -1,0 +1,26 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/host"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a small workspace whose pipelines run as they are",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			dir := append(args, ".")[0]
+			if err := host.Init(dir); err != nil {
+				return err
+			}
+			orders := filepath.Join(dir, "pipelines", "orders.toml")
+			a.screen.print("Wrote a workspace. Next:\n  weft preview " + orders + "\n  weft run " + filepath.Join(dir, "pipelines", "*.toml") + "\n")
+			return nil
+		},
+	}
+}
