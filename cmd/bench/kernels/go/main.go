@@ -21,34 +21,33 @@ func init() {
 
 func main() {}
 
-// kept maps a byte to its form in a slug, or to 0 if it separates words.
-var kept = func() (table [256]byte) {
+// folded has each byte's form in a slug, and whether it belongs to a word (1) or separates words (0).
+var folded = func() (table [256]struct{ form, inWord byte }) {
 	for c := range table {
 		switch {
 		case c >= 'A' && c <= 'Z':
-			table[c] = byte(c) + 'a' - 'A'
+			table[c].form, table[c].inWord = byte(c)+'a'-'A', 1
 		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c >= 0x80:
-			table[c] = byte(c)
+			table[c].form, table[c].inWord = byte(c), 1
+		default:
+			table[c].form = '-'
 		}
 	}
 	return table
 }()
 
+// slug does not branch on a byte, since where words end cannot be predicted.
 func slug(out, text []byte) []byte {
-	start := len(out)
+	start, end, inWord := len(out), len(out), byte(0)
 	out = append(out, text...)
-	word, end, inWord := out[start:], 0, false
 	for _, c := range text {
-		if c = kept[c]; c != 0 {
-			word[end], inWord = c, true
-			end++
-		} else if inWord {
-			word[end], inWord = '-', false
-			end++
-		}
+		f := &folded[c]
+		out[end] = f.form
+		end += int(f.inWord | inWord)
+		inWord = f.inWord
 	}
-	if end > 0 && !inWord {
+	if end > start && inWord == 0 {
 		end--
 	}
-	return out[:start+end]
+	return out[:end]
 }
