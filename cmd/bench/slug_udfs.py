@@ -14,10 +14,8 @@ def of_value(text: str | None) -> str | None:
     return None if text is None else b"-".join(text.encode().translate(TABLE).split()).decode()
 
 
-def of_arrow(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+def of_arrow(texts: pa.Array) -> pa.Array:
     """Works on a column's bytes with NumPy."""
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
     filled = texts.cast(pa.string()).fill_null("")
     _, offset_buffer, data_buffer = filled.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32)[filled.offset : filled.offset + len(filled) + 1]
@@ -32,5 +30,10 @@ def of_arrow(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     return pc.if_else(texts.is_valid(), pc.ascii_rtrim(slugs, "-"), None)
 
 
+def of_chunks(texts: pa.ChunkedArray) -> pa.Array:
+    return of_arrow(texts.combine_chunks())
+
+
 def of_pandas(texts: pd.Series) -> pd.Series:
-    return of_arrow(pa.array(texts, pa.string())).to_pandas()
+    """What both the Python plugin and Spark's pandas UDF run."""
+    return texts.map(of_value, na_action="ignore")

@@ -13,7 +13,7 @@ from typing import Any
 import data
 import slug_udfs
 from harness import (
-    HERE,
+    ROOT,
     THREADS,
     Settings,
     Timing,
@@ -26,7 +26,7 @@ from harness import (
     run_weft,
 )
 
-CLASSES = {"c": "slug", "rust": "slug", "go": "slug", "python": "slug.slug"}
+CLASSES = {"c": "slug", "rust": "slug", "go": "slug", "python": "slug.Slug"}
 TARGETS = {"c": 5, "rust": 5, "go": 3}
 CHECKED_ROWS = 50_000
 # The UDFs take seconds for each run.
@@ -51,15 +51,22 @@ def titles(settings: Settings, rows: int) -> Path:
     )
 
 
-def plugin(settings: Settings, language: str) -> Runner:
-    """Builds and registers a kernel as a user would, in a new project."""
-    extension = f"slug_{language}"
-    project = settings.work / extension
-    shutil.rmtree(project, ignore_errors=True)
-    run_process([settings.weft, "plugin", "new", project, f"--lang={language}"], settings.work)
-    shutil.copytree(HERE / "kernels" / language, project, dirs_exist_ok=True)
-    run_process([settings.weft, "plugin", "build", project], settings.work)
-    run_process([settings.weft, "plugin", "add", project, "--domain=default"], settings.work)
+def copy_kernels(settings: Settings) -> Path:
+    """Copies the kernels and their SDKs, so that building them leaves nothing among the sources."""
+    copy = settings.work / "kernels"
+    for folder in ("abi", "cmd/bench/kernels"):
+        shutil.copytree(ROOT / folder, copy / folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target"))
+    for file in ("go.mod", "go.sum"):
+        shutil.copy(ROOT / file, copy)
+    shutil.copy(slug_udfs.__file__, copy / "cmd/bench/kernels/python")
+    return copy / "cmd/bench/kernels"
+
+
+def plugin(settings: Settings, kernels: Path, language: str) -> Runner:
+    extension, project = f"slug_{language}", kernels / language
+    if language != "python":
+        run_process([settings.weft, "plugin", "build", project], settings.work)
+    run_process([settings.weft, "plugin", "add", project, f"--name={extension}", "--domain=default"], settings.work)
 
     def run(source: Path, result: Path, summarise: bool) -> Timing:
         params = {"input": source, "extension": extension, "class": CLASSES[language]}
@@ -76,7 +83,7 @@ def in_process(name: str, action: Callable[[Path, Path, bool], object], per_valu
 
 def duckdb_udf(per_value: bool) -> Runner:
     database: Any = connect()
-    function, kind = (slug_udfs.of_value, "native") if per_value else (slug_udfs.of_arrow, "arrow")
+    function, kind = (slug_udfs.of_value, "native") if per_value else (slug_udfs.of_chunks, "arrow")
     database.create_function("slug", function, ["varchar"], "varchar", type=kind)
 
     def run(source: Path, result: Path, summarise: bool) -> None:
@@ -122,18 +129,23 @@ def spark_session(settings: Settings) -> Iterator[Any]:
         spark.stop()
 
 
-def spark_udf(spark: Any, per_value: bool) -> Runner:
+def spark_udf(spark: Any, kind: str) -> Runner:
     import pyarrow.parquet
     from pyspark.sql import functions
 
-    wrap: Any = functions.udf if per_value else functions.pandas_udf
-    slug = wrap(slug_udfs.of_value if per_value else slug_udfs.of_pandas, "string")
+    forms: dict[str, tuple[Any, Any]] = {
+        "per-value": (functions.udf, slug_udfs.of_value),
+        "NumPy": (functions.arrow_udf, slug_udfs.of_arrow),
+        "pandas": (functions.pandas_udf, slug_udfs.of_pandas),
+    }
+    wrap, function = forms[kind]
+    slug = wrap(function, "string")
 
     def run(source: Path, result: Path, summarise: bool) -> None:
         slugs = spark.read.parquet(str(source)).select(slug("text").alias("text"))
         pyarrow.parquet.write_table((slugs.selectExpr(*SUMMARY.split(", ")) if summarise else slugs).toArrow(), result)
 
-    return in_process(f"Spark, {'per-value' if per_value else 'pandas (NumPy)'} UDF", run, per_value)
+    return in_process(f"Spark, {kind} UDF", run, kind == "per-value")
 
 
 def agreeing(settings: Settings, runners: list[Runner], source: Path, summarise: bool) -> list[float]:
@@ -147,11 +159,13 @@ def agreeing(settings: Settings, runners: list[Runner], source: Path, summarise:
 
 def run(settings: Settings) -> None:
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    rows = settings.rows * 3 // 10
-    plugins = [plugin(settings, language) for language in CLASSES]
+    rows = settings.rows // 5
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    kernels = copy_kernels(settings)
+    plugins = [plugin(settings, kernels, language) for language in CLASSES]
     with spark_session(settings) as spark:
-        makers = [duckdb_udf, polars_udf, partial(spark_udf, spark)]
-        runners = plugins + [make(per_value) for per_value in (True, False) for make in makers]
+        runners = [*plugins, duckdb_udf(True), polars_udf(True), spark_udf(spark, "per-value")]
+        runners += [duckdb_udf(False), polars_udf(False), spark_udf(spark, "NumPy"), spark_udf(spark, "pandas")]
         # Comparing every slug also warms each runner up.
         agreeing(settings, runners, titles(settings, CHECKED_ROWS), False)
         source = titles(settings, rows)
