@@ -32,8 +32,11 @@ func IsCompiled(dir string) bool {
 // Build compiles the plugin in a folder, and returns its Output. The compiler's messages go to messages.
 func Build(ctx context.Context, dir string, messages io.Writer) (string, error) {
 	l, err := languageOf(dir)
-	if err != nil || l.build == nil {
+	if err != nil {
 		return dir, err
+	}
+	if l.build == nil {
+		return dir, l.check(ctx, dir, messages)
 	}
 	program, err := exec.LookPath(l.program)
 	if err != nil {

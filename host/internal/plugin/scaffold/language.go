@@ -2,6 +2,8 @@
 package scaffold
 
 import (
+	"context"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -24,12 +26,15 @@ type language struct {
 	// build writes the module to output, an absolute path. Command makes the program ready to run in the folder.
 	// Without build, the folder itself is the plugin's code.
 	build func(command func(args ...string) *exec.Cmd, output string) error
+	// check stands in for build in a language that is not compiled.
+	check func(ctx context.Context, dir string, messages io.Writer) error
 }
 
 // languages are in the order in which a folder is tried.
 func languages() []language {
 	return []language{
 		goLanguage(),
+		pythonLanguage(),
 	}
 }
 
