@@ -1,7 +1,7 @@
 // Great-circle distances and geohashes, with 128-bit SIMD.
 #include <wasm_simd128.h>
 
-#include "../../abi/c/weft.h"
+#include "weft.h"
 
 typedef double pair __attribute__((vector_size(16)));
 typedef uint64_t bits __attribute__((vector_size(16)));

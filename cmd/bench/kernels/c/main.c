@@ -1,5 +1,5 @@
 // The benchmark's string kernel.
-#include "../../../../abi/c/weft.h"
+#include "weft.h"
 
 static const weft_column *in;
 static weft_builder *out;
