@@ -35,6 +35,7 @@ func languages() []language {
 	return []language{
 		goLanguage(),
 		pythonLanguage(),
+		cLanguage(),
 	}
 }
 
