@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/plugin"
+	"github.com/weft/weft/host/internal/plugin/extism"
 	"github.com/weft/weft/host/internal/plugin/scaffold"
 	"github.com/weft/weft/host/internal/plugin/wasm"
 	"github.com/weft/weft/host/plan"
@@ -111,6 +112,7 @@ func (w *Workspace) extensions() *plugin.Registry {
 // runtimes are in the order in which they are offered a plugin that is being added.
 func runtimes() []plugin.Runtime {
 	return []plugin.Runtime{
+		extism.Runtime{CacheDir: wasm.DefaultCacheDir()},
 		wasm.Runtime{CacheDir: wasm.DefaultCacheDir()},
 	}
 }
