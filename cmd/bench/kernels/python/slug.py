@@ -1,20 +1,12 @@
-"""The string kernel, a value at a time over a pandas Series, as a Spark pandas UDF would do it."""
+"""The string kernel, with the function of Spark's pandas UDF. The benchmark copies slug_udfs.py here."""
 
-import re
-import string
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-
 from weft import Context, CustomTransformation, Property
 
-OTHERS = re.compile(r"[^a-z0-9\x80-\U0010ffff]+")
-LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-
-
-def slug(text: str) -> str:
-    return OTHERS.sub("-", text.lower() if text.isascii() else text.translate(LOWER)).strip("-")
+import slug_udfs
 
 
 class Slug(CustomTransformation):
@@ -29,4 +21,4 @@ class Slug(CustomTransformation):
         self.reads, self.adds = [self.column], [f"`{self.column}` string"]
 
     def transform(self, rows: pd.DataFrame) -> Any:
-        return rows[self.column].map(slug, na_action="ignore")
+        return slug_udfs.of_pandas(rows[self.column])
