@@ -259,6 +259,19 @@ WEFT__COLD WEFT__PRINTF(3) void weft_fail_row(uint32_t input, uint32_t row, cons
 }
 WEFT__FN bool weft_failed(void) { return weft__.failed; }
 
+__attribute__((import_module("weft"), import_name("read_file"))) int32_t weft__read_file(const char *, uint32_t, void *, uint32_t);
+// Returns a file of the granted folder, from weft_alloc and with a terminator. Its data is NULL if it cannot be read.
+WEFT__COLD weft_text weft_read_file(const char *name) {
+  for (int32_t room = 0;;) {
+    char *data = weft_alloc(room + 1ull);
+    int32_t size = weft__read_file(name, strlen(name), data, room);
+    if (size >= 0 && size <= room) return (weft_text){data, size};
+    weft_free(data);
+    if (size < 0) return (weft_text){0};
+    room = size;
+  }
+}
+
 // ---- Fields ----
 
 WEFT__FN const char *weft_kind_name(weft_kind kind) {

@@ -27,7 +27,7 @@ def of_arrow(texts: pa.Array) -> pa.Array:
     keep = in_word | after_word[:-1]
     ends = (offsets - np.searchsorted(np.flatnonzero(~keep), offsets)).astype(np.int32)
     slugs = pa.StringArray.from_buffers(len(filled), pa.py_buffer(ends), pa.py_buffer(data[keep]))
-    return pc.if_else(texts.is_valid(), pc.ascii_rtrim(slugs, "-"), None)
+    return pc.if_else(texts.is_valid(), pc.ascii_rtrim(slugs, "-"), None)  # type: ignore[attr-defined]
 
 
 def of_chunks(texts: pa.ChunkedArray) -> pa.Array:

@@ -130,20 +130,21 @@ def spark_session(settings: Settings) -> Iterator[Any]:
 
 
 def spark_udf(spark: Any, kind: str) -> Runner:
-    import pyarrow.parquet
     from pyspark.sql import functions
+    from pyspark.sql.pandas.functions import arrow_udf, pandas_udf
 
     forms: dict[str, tuple[Any, Any]] = {
         "per-value": (functions.udf, slug_udfs.of_value),
-        "NumPy": (functions.arrow_udf, slug_udfs.of_arrow),
-        "pandas": (functions.pandas_udf, slug_udfs.of_pandas),
+        "NumPy": (arrow_udf, slug_udfs.of_arrow),
+        "pandas": (pandas_udf, slug_udfs.of_pandas),
     }
     wrap, function = forms[kind]
-    slug = wrap(function, "string")
+    slug, writer = wrap(function, "string"), connect()
 
     def run(source: Path, result: Path, summarise: bool) -> None:
         slugs = spark.read.parquet(str(source)).select(slug("text").alias("text"))
-        pyarrow.parquet.write_table((slugs.selectExpr(*SUMMARY.split(", ")) if summarise else slugs).toArrow(), result)
+        table = (slugs.selectExpr(*SUMMARY.split(", ")) if summarise else slugs).toArrow()
+        writer.from_arrow(table).write_parquet(str(result))
 
     return in_process(f"Spark, {kind} UDF", run, kind == "per-value")
 
