@@ -22,7 +22,7 @@ func (t *Trial) guessed(ctx context.Context, class abi.Class) Result {
 		node := t.guess(class, kind)
 		s, err := t.class(ctx, "test", node, madeUp(node.Inputs[0].Schema))
 		if err == nil {
-			if _, _, err = s.run([]vec.Batch{s.rows}); !isRefusal(err) {
+			if _, _, err = s.run([]vec.Batch{s.rows}); err == nil || !isRefusal(err) && !t.inventsSettings(class) {
 				r = Result{Subject: r.Subject, Notes: []string{"made-up rows"}, Err: err}
 				if err == nil {
 					r.Err = s.check(&r)
@@ -35,6 +35,14 @@ func (t *Trial) guessed(ctx context.Context, class abi.Class) Result {
 		}
 	}
 	return r
+}
+
+// inventsSettings reports whether a class needs a value that cannot be guessed, so that its error may be the guess's fault.
+func (t *Trial) inventsSettings(class abi.Class) bool {
+	return class.NeedsOutput || slices.ContainsFunc(class.Properties, func(p abi.Property) bool {
+		_, given := t.Properties[t.keyOf(p)]
+		return !given && p.Required && p.Default == nil && p.Type != abi.PropertyColumn && p.Type != abi.PropertyColumns
+	})
 }
 
 // guess makes up a node. The columns that its properties name are of a kind or, for Void, as the property's name hints.
