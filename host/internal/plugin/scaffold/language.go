@@ -34,6 +34,7 @@ type language struct {
 func languages() []language {
 	return []language{
 		goLanguage(),
+		rustLanguage(),
 		pythonLanguage(),
 		cLanguage(),
 	}
