@@ -26,14 +26,14 @@ func TestIntegrationGeo(t *testing.T) {
 	t.Run("accuracy", func(t *testing.T) { checkGeoAccuracy(t, folder) })
 	t.Run("errors", func(t *testing.T) {
 		for call, want := range map[string]string{
-			"distance(a, b, c + 90, d)":             "a latitude must be from -90 to 90; the arguments are",
-			"distance(a, -180.5, c, d)":             "a longitude must be",
-			"distance(a, b, double('NaN'), d)":      "a latitude must be",
-			"geohash_encode(a, 181, 5)":             "a longitude must be",
-			"geohash_encode(a, b, 13)":              "1 to 12 characters",
-			"geohash_encode(a, b, 0)":               "1 to 12 characters",
-			"geohash_decode(concat('a', int(a)))":   "each one of",
-			"geohash_decode(repeat('u', int(a)-1))": "1 to 12 characters",
+			"distance(a, b, c + 90, d)":                 "a latitude must be from -90 to 90; the arguments are",
+			"distance(a, -180.5, c, d)":                 "a longitude must be",
+			"distance(a, b, double('NaN'), d)":          "a latitude must be",
+			"geohash_encode(a, 181, 5)":                 "a longitude must be",
+			"geohash_encode(a, b, 13)":                  "1 to 12 characters",
+			"geohash_encode(a, b, 0)":                   "1 to 12 characters",
+			"geohash_decode(concat('a', int(a))).lat":   "each one of",
+			"geohash_decode(repeat('u', int(a)-1)).lat": "1 to 12 characters",
 		} {
 			if _, err := geoRows(t, folder, "1,2,3,4,5\n", "geo."+call); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, want %q", call, err, want)
