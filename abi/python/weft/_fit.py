@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ._needs import UsageError
+from ._needs import UsageError, need
 from ._types import find, is_list, nearest, spell
 
 types = pa.types
@@ -62,7 +62,7 @@ def is_number(t: pa.DataType) -> bool:
 
 
 def fit_number(array: pa.Array, wanted: pa.DataType) -> pa.Array:
-    import pyarrow.compute as pc  # slow to import, and most classes never get here
+    pc = need("pyarrow.compute")  # slow to import, and most classes never get here
 
     if types.is_floating(array.type) and not types.is_floating(wanted):
         # This is how pandas loses big integers: a NULL among them turns them all to floats.
@@ -85,7 +85,7 @@ def convert(array: pa.Array, wanted: pa.DataType) -> pa.Array:
 
 def reversibly(array: pa.Array, wanted: pa.DataType) -> pa.Array:
     """Arrow's safe casts still round floats and drop the time of day, so the way back is checked too."""
-    import pyarrow.compute as pc
+    pc = need("pyarrow.compute")
 
     result = convert(array, wanted)
     changed = pc.and_(pc.not_equal(convert(result, array.type), array), pc.equal(array, array))  # NaN aside

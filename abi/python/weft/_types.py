@@ -86,7 +86,8 @@ def unquote(name: str) -> str:
 
 class Parser:
     def __init__(self, text: str) -> None:
-        self.text, self.tokens = text, ["", *reversed(TOKEN.findall(text))]
+        self.text = text
+        self.tokens: list[str] = ["", *reversed(TOKEN.findall(text))]
 
     def error(self, wanted: str) -> UsageError:
         found = repr(self.tokens[-1]) if self.tokens[-1] else "the end"
