@@ -2,10 +2,12 @@
 
 import inspect
 import json
+import os
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -135,6 +137,7 @@ def read_request(request: Message, cls: type[CustomTransformation]) -> Runner:
         run_id=where.text(4),
         run_time=datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(microseconds=where.number(5)),
         time_zone=where.text(6),
+        files=Path(os.environ["WEFT_FILES"]) if "WEFT_FILES" in os.environ else None,
         input_names=[i.text(1) for i in inputs],
         schemas=[pa.schema(map(read_field, i.all(2))) for i in inputs],
     )

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime, timezone
+from pathlib import Path
 from typing import Any, Literal
 
 Columns = Sequence[str] | Mapping[int, Sequence[str]]
@@ -37,6 +38,8 @@ class Context:
     input_names: Sequence[str] = ()
     schemas: Sequence[Any] = ()
     """The pyarrow.Schema of each input, with all of its columns."""
+    files: Path | None = None
+    """The folder that the extension was granted with --files."""
     log: logging.Logger = field(default_factory=lambda: logging.getLogger("weft"))
 
 
