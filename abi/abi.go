@@ -67,6 +67,7 @@ type Class struct {
 	Properties           []Property
 	MinInputs, MaxInputs int  // at least 1 once decoded
 	NeedsOutput          bool // the node must have an output key
+	AnyProperties        bool // it also takes properties that it does not declare
 }
 
 // Function describes a scalar function.
@@ -84,6 +85,7 @@ type Request struct {
 	Inputs     []Input
 	Output     []Field // the node's output key, if it has one
 	Context    Context
+	Undeclared string // for a class with AnyProperties: a JSON object, or empty
 }
 
 // Input is one input of a node, with all its columns.

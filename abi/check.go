@@ -49,11 +49,21 @@ func (n names) addIdentifier(what, name string) error {
 	return n.add(what, name)
 }
 
+// addClass also allows names like package.module.Class.
+func (n names) addClass(name string) error {
+	for part := range strings.SplitSeq(name, ".") {
+		if err := (names{}).addIdentifier("class", part); err != nil {
+			return err
+		}
+	}
+	return n.add("class", name)
+}
+
 // Check reports the first thing in a decoded module that breaks the ABI.
 func (m *Module) Check() error {
 	classes, functions := names{}, names{}
 	for _, c := range m.Classes {
-		if err := classes.addIdentifier("class", c.Name); err != nil {
+		if err := classes.addClass(c.Name); err != nil {
 			return err
 		}
 		if err := c.check(); err != nil {

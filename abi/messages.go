@@ -16,6 +16,9 @@ func (c *coder) class(tag uint32, v *Class) {
 		c.count(4, &v.MinInputs)
 		c.count(5, &v.MaxInputs)
 		c.flag(6, &v.NeedsOutput)
+		if c.reading || v.AnyProperties {
+			c.flag(16, &v.AnyProperties)
+		}
 	})
 	store(c, &v.MinInputs, max(v.MinInputs, 1))
 	if v.MaxInputs == 0 {
@@ -90,6 +93,9 @@ func (r *Request) walk(c *coder) {
 	list(c, 3, &r.Inputs, (*coder).input)
 	list(c, 4, &r.Output, (*coder).field)
 	c.message(5, r.Context.fields)
+	if c.reading || r.Undeclared != "" {
+		c.text(16, &r.Undeclared)
+	}
 }
 
 func (c *coder) input(tag uint32, v *Input) {

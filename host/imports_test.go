@@ -21,6 +21,8 @@ var contracts = []string{
 // owners keep each heavy dependency within one package.
 var owners = map[string]string{
 	"github.com/parquet-go/parquet-go": "builtin/internal/formats/parquet",
+	"github.com/apache/arrow-go":       "abi/process/wire",
+	"github.com/hashicorp/go-plugin":   "host/internal/plugin/process",
 	"github.com/spf13/cobra":           "cmd",
 	"github.com/tetratelabs/wazero":    "host/internal/plugin",
 }
@@ -38,7 +40,7 @@ func mayImport(from, imported string) bool {
 			}
 		}
 		site, _, _ := strings.Cut(imported, "/")
-		return !strings.Contains(site, ".") || !within(from, "abi", "plugins")
+		return !strings.Contains(site, ".") || !within(from, "abi", "plugins") || within(from, "abi/process")
 	}
 	rank := slices.IndexFunc(contracts, func(contract string) bool { return within(from, contract) })
 	switch {

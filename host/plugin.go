@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/weft/weft/abi"
+	"github.com/weft/weft/abi/python"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/plugin/extism"
+	"github.com/weft/weft/host/internal/plugin/process"
 	"github.com/weft/weft/host/internal/plugin/scaffold"
 	"github.com/weft/weft/host/internal/plugin/wasm"
 	"github.com/weft/weft/host/plan"
@@ -114,6 +116,8 @@ func runtimes() []plugin.Runtime {
 	return []plugin.Runtime{
 		extism.Runtime{CacheDir: wasm.DefaultCacheDir()},
 		wasm.Runtime{CacheDir: wasm.DefaultCacheDir()},
+		process.Native{},
+		process.Python{SDK: python.SDK()},
 	}
 }
 

@@ -3,7 +3,7 @@ package guest
 import "strconv"
 
 // ReadFile returns a file of the folder that an administrator has granted the extension, by a name such as
-// "models/words.txt". Package os sees the same folder at /data. Outside WebAssembly, as in a test, the folder is
+// "models/words.txt". Package os sees the same folder at /data. In a test the folder is
 // testdata.
 func ReadFile(name string) ([]byte, error) {
 	var content []byte

@@ -3,6 +3,7 @@
 package guest
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"strings"
@@ -13,7 +14,7 @@ import (
 func Register(*Plugin) {}
 
 func readFile(name string, buffer []byte) int {
-	content, err := fs.ReadFile(os.DirFS("testdata"), strings.TrimPrefix(name, "/data/"))
+	content, err := fs.ReadFile(os.DirFS(cmp.Or(os.Getenv("WEFT_FILES"), "testdata")), strings.TrimPrefix(name, "/data/"))
 	if err != nil {
 		return -1
 	}

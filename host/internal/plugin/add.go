@@ -46,7 +46,7 @@ func (r *Registry) Add(ctx context.Context, a Addition) (*Registration, *abi.Mod
 	if err := r.apply(registration, a, c); err != nil {
 		return nil, nil, err
 	}
-	described, err := r.try(ctx, registration, c.code)
+	described, err := r.try(ctx, registration, c.code, a.Classes)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s cannot be added: %w", c.path, err)
 	}
@@ -139,7 +139,7 @@ func (r *Registration) merge(a Addition) {
 	maps.Copy(r.Classes, a.Classes)
 }
 
-func (r *Registry) try(ctx context.Context, registration *Registration, code []byte) (*abi.Module, error) {
+func (r *Registry) try(ctx context.Context, registration *Registration, code []byte, added map[string]string) (*abi.Module, error) {
 	if err := registration.Limits.check(); err != nil {
 		return nil, err
 	}
@@ -147,8 +147,8 @@ func (r *Registry) try(ctx context.Context, registration *Registration, code []b
 	if err != nil {
 		return nil, err
 	}
-	e.close()
-	return e.described, nil
+	defer e.close()
+	return e.described, e.lookUpAliased(ctx, added)
 }
 
 // checkAliases refuses a new alias of a class that the module lacks, and drops an old one.

@@ -33,7 +33,7 @@ func (s *Session) Transform(ctx context.Context, nodeName string, node plan.Cust
 		return nil, diag.At(node.Extension.Span, err)
 	}
 	c := &class{extension: e, node: node}
-	if c.declared, err = e.findClass(node.Class); err != nil {
+	if c.declared, err = e.findClass(ctx, node.Class); err != nil {
 		return nil, err
 	}
 	where := s.Context
@@ -47,7 +47,7 @@ func (s *Session) Transform(ctx context.Context, nodeName string, node plan.Cust
 	return c.operator(), nil
 }
 
-func (e *extension) findClass(name plan.Value) (*abi.Class, error) {
+func (e *extension) findClass(ctx context.Context, name plan.Value) (*abi.Class, error) {
 	names, wanted := classNames(e.described), name.String()
 	aliases := slices.Sorted(maps.Keys(e.Classes))
 	if i := indexFold(aliases, wanted); i >= 0 {
@@ -55,6 +55,11 @@ func (e *extension) findClass(name plan.Value) (*abi.Class, error) {
 	}
 	if i := indexFold(names, wanted); i >= 0 {
 		return &e.described.Classes[i], nil
+	}
+	if found, err := e.lookUp(ctx, wanted); err != nil {
+		return nil, name.Errorf("%w", err)
+	} else if found != nil {
+		return found, nil
 	}
 	return nil, name.Errorf("extension %q has no class %q", e.Name, wanted).WithHint(diag.Suggest(wanted, append(names, aliases...)))
 }
@@ -66,6 +71,9 @@ func (c *class) prepare(where abi.Context) error {
 	}
 	var problems diag.List
 	c.request.Properties, problems = c.bindProperties(c.request.Inputs[0].Columns)
+	undeclared, err := c.undeclaredProperties()
+	c.request.Undeclared = undeclared
+	problems.Add(err)
 	if least, most, count := c.declared.MinInputs, c.declared.MaxInputs, len(c.node.Inputs); count < least || count > most {
 		takes := fmt.Sprintf("%d to %d inputs", least, most)
 		if most == 1 {

@@ -24,10 +24,10 @@ func (c *class) bindProperties(primary []abi.Field) (values []abi.Value, problem
 			value, err := undeclaredValue(member)
 			problems.Add(err)
 			values = append(values, value)
-		} else if i < 0 {
+		} else if i < 0 && !c.declared.AnyProperties {
 			problems.Add(diag.Errorf(member.KeySpan, "class %q has no property %q", c.declared.Name, member.Key).
 				WithHint(diag.Suggest(member.Key, names)))
-		} else {
+		} else if i >= 0 {
 			given[i] = member
 		}
 	}

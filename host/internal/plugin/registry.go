@@ -128,7 +128,7 @@ func (r *Registry) Describe(ctx context.Context, registration *Registration) (*a
 	if err != nil {
 		return nil, err
 	}
-	return r.try(ctx, registration, code)
+	return r.try(ctx, registration, code, nil)
 }
 
 func (r *Registry) update(name string, change func(*Registration) error) (*Registration, error) {

@@ -42,7 +42,7 @@ func (s *Session) Try(ctx context.Context, a Addition) (string, *abi.Module, err
 // ClassOf returns the class of a loaded extension that a name or an alias stands for, or "".
 func (s *Session) ClassOf(ctx context.Context, extensionName string, class plan.Value) string {
 	if e, err := s.extension(ctx, extensionName); err == nil {
-		if declared, err := e.findClass(class); err == nil {
+		if declared, err := e.findClass(ctx, class); err == nil {
 			return declared.Name
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/abi"
+	"github.com/weft/weft/host/internal/plugin/columns"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -107,7 +108,7 @@ func (in *instance) receiveBatch(ptr, size uint32) error {
 	a.cost += columnCost * int64(1+countColumns(batch.Columns))
 	if batch.Rows > 0 {
 		a.results = append(a.results, plan.TransformResult{
-			Batch:      vec.Batch{Rows: batch.Rows, Columns: decodeColumns(in.expected.schema, batch.Columns)},
+			Batch:      vec.Batch{Rows: batch.Rows, Columns: columns.Decode(in.expected.schema, batch.Columns)},
 			SourceRows: slices.Clone(batch.SourceRows),
 		})
 	}

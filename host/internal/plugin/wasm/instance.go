@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/internal/plugin"
+	"github.com/weft/weft/host/internal/plugin/columns"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -22,7 +23,7 @@ type instance struct {
 	guest            api.Module
 	lend, operate    api.Function
 	stack            [3]uint64
-	encoder          encoder
+	encoder          columns.Encoder
 	opened, expected outputs
 	answer           answer
 }
@@ -128,7 +129,7 @@ func (in *instance) deliver(r request) (ptr, size uint32, err error) {
 	if need == 0 {
 		return 0, 0, nil
 	}
-	if uint64(need) >= min(in.memory.limit, maxRequest) {
+	if uint64(need) >= min(in.memory.limit, columns.MaxRequest) {
 		return 0, 0, fmt.Errorf("a row or a whole group of %d bytes does not fit in its memory, of which its limit is %s", need, in.limits.Memory)
 	}
 	if ptr, err = in.invoke(in.lend, uint32(need)); err != nil {
@@ -203,7 +204,7 @@ func (in *instance) Function(ctx context.Context, position int, result abi.Type,
 
 func (in *instance) exchange(ctx context.Context, op uint32, call abi.Call, batches []plan.TransformRows, expected outputs) ([]plan.TransformResult, error) {
 	var err error
-	if call.Batches, err = in.encoder.batches(batches); err != nil {
+	if call.Batches, err = in.encoder.Batches(batches); err != nil {
 		return nil, err
 	}
 	expected.InputRows = batches[0].Rows

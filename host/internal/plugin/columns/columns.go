@@ -1,4 +1,5 @@
-package wasm
+// Package columns converts between the engine's columns and the ABI's, for every runtime.
+package columns
 
 import (
 	"bytes"
@@ -12,17 +13,18 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// maxRequest is as far as the ABI's offsets reach.
-const maxRequest = math.MaxInt32
+// MaxRequest is as far as the ABI's offsets reach.
+const MaxRequest = math.MaxInt32
 
-// encoder shows columns as the ABI's buffers. Most are the columns' own memory, which is then copied once, into the
+// Encoder shows columns as the ABI's buffers. Most are the columns' own memory, which is then copied once, into the
 // guest. Offsets, booleans and narrow decimals differ in width, and pass through scratch memory that each call reuses.
-type encoder struct {
+type Encoder struct {
 	scratch  []uint64
 	overflow bool
 }
 
-func (e *encoder) batches(batches []plan.TransformRows) ([]abi.Batch, error) {
+// Batches returns views that last until its next call.
+func (e *Encoder) Batches(batches []plan.TransformRows) ([]abi.Batch, error) {
 	e.scratch, e.overflow = e.scratch[:0], false
 	encoded := make([]abi.Batch, len(batches))
 	for i, b := range batches {
@@ -38,7 +40,7 @@ func (e *encoder) batches(batches []plan.TransformRows) ([]abi.Batch, error) {
 }
 
 // words returns scratch memory, which is not zeroed.
-func (e *encoder) words(count int) []uint64 {
+func (e *Encoder) words(count int) []uint64 {
 	used := len(e.scratch)
 	if used+count > cap(e.scratch) {
 		e.scratch, used = make([]uint64, 0, 2*cap(e.scratch)+count), 0
@@ -47,7 +49,7 @@ func (e *encoder) words(count int) []uint64 {
 	return e.scratch[used:]
 }
 
-func (e *encoder) column(c *vec.Column) abi.Column {
+func (e *Encoder) column(c *vec.Column) abi.Column {
 	out := abi.Column{Kind: plugin.KindOf(c.Type.Kind), Len: c.Len()}
 	if out.Kind == abi.Void || out.Len == 0 && !c.Type.IsNested() {
 		return out
@@ -74,7 +76,7 @@ func (e *encoder) column(c *vec.Column) abi.Column {
 	return out
 }
 
-func (e *encoder) bits(values []bool) []byte {
+func (e *Encoder) bits(values []bool) []byte {
 	packed := e.words((len(values) + 63) / 64)
 	clear(packed)
 	for i, value := range reinterpret[byte](values) {
@@ -83,7 +85,7 @@ func (e *encoder) bits(values []bool) []byte {
 	return reinterpret[byte](packed)
 }
 
-func (e *encoder) widened(values []int64) []byte {
+func (e *Encoder) widened(values []int64) []byte {
 	wide := reinterpret[vec.Int128](e.words(2 * len(values)))
 	for i, value := range values {
 		wide[i] = vec.Widen(value)
@@ -91,17 +93,17 @@ func (e *encoder) widened(values []int64) []byte {
 	return reinterpret[byte](wide)
 }
 
-func (e *encoder) offsets(offsets []int) []int32 {
+func (e *Encoder) offsets(offsets []int) []int32 {
 	narrow, first := reinterpret[int32](e.words(len(offsets)/2 + 1))[:len(offsets)], offsets[0]
 	for i, offset := range offsets {
 		narrow[i] = int32(offset - first)
 	}
-	e.overflow = e.overflow || offsets[len(offsets)-1]-first > maxRequest
+	e.overflow = e.overflow || offsets[len(offsets)-1]-first > MaxRequest
 	return narrow
 }
 
-// decodeColumns copies checked columns out of a guest's memory.
-func decodeColumns(schema vec.Schema, columns []abi.Column) []*vec.Column {
+// Decode copies checked columns out of a guest's memory.
+func Decode(schema vec.Schema, columns []abi.Column) []*vec.Column {
 	decoded := make([]*vec.Column, len(columns))
 	for i := range columns {
 		decoded[i] = decodeColumn(schema[i].Type, &columns[i])
@@ -117,9 +119,9 @@ func decodeColumn(t vec.Type, c *abi.Column) *vec.Column {
 	}
 	switch {
 	case t.Kind == vec.Void || t.Kind == vec.Struct:
-		return vec.NewStruct(t, c.Len, valid, decodeColumns(t.Fields, c.Children))
+		return vec.NewStruct(t, c.Len, valid, Decode(t.Fields, c.Children))
 	case t.IsNested():
-		return vec.NewList(t, wideOffsets(c.Offsets), valid, decodeColumns(t.Fields, c.Children)...)
+		return vec.NewList(t, wideOffsets(c.Offsets), valid, Decode(t.Fields, c.Children)...)
 	case t.IsBytes():
 		return vec.NewStrings(t, vec.Strings{Offsets: wideOffsets(c.Offsets), Data: bytes.Clone(c.Data)}, valid)
 	case t.Kind == vec.Bool:
