@@ -117,6 +117,9 @@ func (m *messages) Message() (*ipc.Message, error) {
 	if end == 8 {
 		return nil, io.EOF
 	}
+	if err := checkMetadata(m.rest[8:end:end]); err != nil {
+		return nil, err
+	}
 	meta, rest := memory.NewBufferBytes(m.rest[8:end:end]), m.rest[end:]
 	size := ipc.NewMessage(meta, memory.NewBufferBytes(nil)).BodyLen()
 	if size < 0 || size > int64(len(rest)) {
