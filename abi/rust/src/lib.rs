@@ -30,6 +30,7 @@ mod error;
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
 pub mod exports;
+mod files;
 mod instance;
 mod plan;
 mod plugin;
@@ -44,6 +45,7 @@ pub use batch::{Batch, Group, Output, Transform};
 pub use builder::{Builder, Push};
 pub use column::{Column, Number, Read};
 pub use error::{log, Error, Level, Result};
+pub use files::read_file;
 pub use plan::{In, Input, Out, Plan};
 pub use plugin::{Class, Function, Plugin, Property};
 pub use request::{Context, FromProperty};
