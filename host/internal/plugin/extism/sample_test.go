@@ -2,6 +2,7 @@ package extism
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -117,7 +118,7 @@ func TestSample(t *testing.T) {
 	} {
 		_, err := apply(t, m, "look", "clock", input)
 		wantError(t, err, want)
-		if said, ok := err.(*abi.Error); !ok || !said.HasRow || said.Row != 1 {
+		if said, ok := errors.AsType[*abi.Error](err); !ok || !said.HasRow || said.Row != 1 {
 			t.Errorf("%s: %#v is not about row 1", input, err)
 		}
 	}
