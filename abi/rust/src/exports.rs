@@ -92,13 +92,19 @@ pub unsafe fn call(plugin: fn() -> Plugin, op: u32, request: *const u8, size: us
     }
     let outcome = GUEST.with_borrow_mut(|guest| {
         let guest = guest.get_or_insert_with(|| {
-            // A panic ends in a trap, which says nothing, so its message goes first.
-            std::panic::set_hook(Box::new(|panic| send_message(ERROR, Error::new(panic).encode())));
+            std::panic::set_hook(Box::new(report_panic));
             Guest { plugin: plugin(), open: None }
         });
         guest.operate(op, slice(request, size))
     });
     outcome.map_err(|error| send_message(ERROR, error.encode())).map_or(FAILED, |()| DONE)
+}
+
+/// A panic cannot return, and ends in a trap that says nothing. A second error makes the host stop at once, with the first.
+fn report_panic(panic: &std::panic::PanicHookInfo) {
+    let error = Error::new(panic.to_string().replacen(":\n", ": ", 1));
+    send_message(ERROR, error.encode());
+    send_message(ERROR, error.encode());
 }
 
 impl Guest {
