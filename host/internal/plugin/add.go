@@ -43,6 +43,7 @@ func (r *Registry) Add(ctx context.Context, a Addition) (*Registration, *abi.Mod
 	} else if err != nil {
 		return nil, nil, err
 	}
+	previous := r.ownCopy(registration)
 	if err := r.apply(registration, a, c); err != nil {
 		return nil, nil, err
 	}
@@ -53,7 +54,15 @@ func (r *Registry) Add(ctx context.Context, a Addition) (*Registration, *abi.Mod
 	if err := registration.checkAliases(described, a.Classes); err != nil {
 		return nil, nil, err
 	}
-	return registration, described, r.install(registration, c.code)
+	if err := r.install(registration, c.code); err != nil {
+		return nil, nil, err
+	}
+	// A copy under another name, such as a wheel's last version, would otherwise stay for ever.
+	_, holdsSource := relativeWithin(previous, c.path)
+	if current := r.ownCopy(registration); previous != "" && current != "" && !holdsSource && !strings.EqualFold(previous, current) {
+		err = os.RemoveAll(previous)
+	}
+	return registration, described, err
 }
 
 // candidate is code that is not registered.

@@ -69,6 +69,9 @@ func TestGrantsDoNotFollowCodeOutOfTheSandbox(t *testing.T) {
 	add(t, r, plugin.Addition{Domains: []string{"sales"}})
 	add(t, r, plugin.Addition{Path: dir})
 	requireError(t, use(t, r, "sales"), "not granted")
+	if exists(filepath.Join(r.Dir, "tiny", "tiny.wasm")) {
+		t.Error("the module that was replaced is still there")
+	}
 }
 
 func TestADomainForbidsUnsandboxedCode(t *testing.T) {

@@ -114,12 +114,16 @@ func (r *Registry) Remove(name string) error {
 	if err := os.Remove(r.path(names[i])); err != nil || registration == nil {
 		return err
 	}
-	home, code := filepath.Join(r.Dir, names[i]), filepath.Join(r.Dir, filepath.FromSlash(registration.Module))
-	if filepath.Dir(code) != home {
-		return nil
+	defer os.Remove(filepath.Join(r.Dir, names[i])) // only if it is empty
+	return os.RemoveAll(r.ownCopy(registration))
+}
+
+// ownCopy returns the path of an extension's code if that is where Add puts a copy, and otherwise "".
+func (r *Registry) ownCopy(registration *Registration) string {
+	if code := filepath.Join(r.Dir, filepath.FromSlash(registration.Module)); filepath.Dir(code) == filepath.Join(r.Dir, registration.Name) {
+		return code
 	}
-	defer os.Remove(home) // only if it is empty
-	return os.RemoveAll(code)
+	return ""
 }
 
 // Describe starts an extension to learn what it offers.
