@@ -84,7 +84,7 @@ func (a *app) pluginBuildCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			module, err := host.BuildPlugin(command.Context(), args[0], os.Stderr)
 			if err == nil && module == args[0] {
-				a.screen.print(module + " needs no building\n")
+				a.screen.print("Checked " + module + ", which needs no building\n")
 			} else if err == nil {
 				a.screen.print("Built " + module + "\n")
 			}

@@ -11,6 +11,10 @@ from ._needs import UsageError, need
 from ._types import find, nearest, spell
 
 
+def without_columns(rows: int) -> pa.Table:
+    return pa.Table.from_arrays([pa.nulls(rows)], [""]).select([])
+
+
 def to_pandas(table: pa.Table) -> Any:
     """Unlike Table.to_pandas, this changes no value: every column gets a type that has room for NULL."""
     pd = need("pandas")

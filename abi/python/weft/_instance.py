@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ._classes import Classes
 from ._fit import whole
+from ._frames import without_columns
 from ._messages import Message, put, read_request, write_module, write_plan
 from ._needs import UsageError, explain
 from ._runner import BatchRowError, PastRowError, Runner
@@ -38,7 +39,7 @@ def read_batch(data: memoryview, runner: Runner) -> tuple[int, pa.Table, tuple[i
     groups, stream = struct.unpack_from(f"<{count}i", data, 16), data[16 + 4 * (count + count % 2) :]
     schema = pa.schema([runner.context.schemas[input].field(c) for c in runner.uses[input].reads])
     if not schema:
-        return input, pa.Table.from_arrays([pa.nulls(rows)], [""]).select([]), groups
+        return input, without_columns(rows), groups
     columns = pa.ipc.open_stream(pa.py_buffer(stream)).read_next_batch().columns
     return input, pa.Table.from_batches([pa.RecordBatch.from_arrays(columns, schema=schema)]), groups
 

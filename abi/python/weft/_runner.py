@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ._frames import infer, to_pandas, to_table
+from ._frames import infer, to_pandas, to_table, without_columns
 from ._needs import UsageError, need
 from ._types import find, schema_of, unquote
 from .transformation import Columns, Context, CustomTransformation, RowError
@@ -119,6 +119,8 @@ class Runner:
         self.held[input].append(table)
 
     def gathered(self, input: int) -> pa.Table:
+        if self.held[input] and not self.held[input][0].num_columns:  # concat_tables would lose their rows
+            return without_columns(sum(table.num_rows for table in self.held[input]))
         return pa.concat_tables(self.held[input]) if self.held[input] else self.given[input].empty_table()
 
     def whole_side(self, input: int) -> Any:
