@@ -50,17 +50,17 @@ func goldens(t testing.TB) []golden {
 	valueBody := slices.Concat(text(1, "p"), text(2, "x"), text(2, ""), text(3, "\xfe\xff\xff\xff\xff\xff\xff\xff"),
 		text(4, "\x00\x00\x00\x00\x00\x00\x00\x40"), number(5, 1), number(6, 0), number(6, 7))
 	return []golden{{
-		&Module{"m", []Class{{"c", "cd", []Property{{"p", "pd", PropertyColumns, true, false, &value}}, 2, 3, true}},
+		&Module{"m", []Class{{"c", "cd", []Property{{"p", "pd", PropertyColumns, true, false, &value}}, 2, 3, true, true}},
 			[]Function{{"f", "fd", field, Type{Kind: Struct}, true}}},
 		slices.Concat(
 			tagged(1, text(1, "c"), text(2, "cd"), tagged(3, text(1, "p"), text(2, "pd"), number(3, 7), number(4, 1), number(5, 0), tagged(6, valueBody)),
-				number(4, 2), number(5, 3), number(6, 1)),
+				number(4, 2), number(5, 3), number(6, 1), number(16, 1)),
 			tagged(2, text(1, "f"), text(2, "fd"), tagged(3, fieldBody), tagged(4, text(1, ""), number(2, 17), number(3, 0), number(4, 0)), number(5, 1)),
 			text(3, "m")),
 	}, {
-		&Request{"c", []Value{value}, []Input{{"in", field}}, field, Context{"p", "d", "n", "r", 1, "UTC"}},
+		&Request{"c", []Value{value}, []Input{{"in", field}}, field, Context{"p", "d", "n", "r", 1, "UTC"}, "{}"},
 		slices.Concat(text(1, "c"), tagged(2, valueBody), tagged(3, text(1, "in"), tagged(2, fieldBody)), tagged(4, fieldBody),
-			tagged(5, text(1, "p"), text(2, "d"), text(3, "n"), text(4, "r"), text(5, "\x01\x00\x00\x00\x00\x00\x00\x00"), text(6, "UTC"))),
+			tagged(5, text(1, "p"), text(2, "d"), text(3, "n"), text(4, "r"), text(5, "\x01\x00\x00\x00\x00\x00\x00\x00"), text(6, "UTC")), text(16, "{}")),
 	}, {
 		&Plan{ShapeIndexed, StatePerKey, []Use{{[]int{4}, []int{5}, []Order{{6, true, false}}}, {}}, []Output{{field[0], []Source{{1, 2}}}}, true},
 		slices.Concat(number(1, 3), number(2, 1), tagged(3, number(1, 4), number(2, 5), tagged(3, number(1, 6), number(2, 1), number(3, 0))), tagged(3),

@@ -4,6 +4,7 @@ package process
 
 import (
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -78,7 +79,7 @@ func (s *server) serve(_ any, stream grpc.ServerStream) error {
 	in := newInstance(s.plugin, func(message []byte) error { return stream.SendMsg(message) })
 	for {
 		var request []byte
-		if err := stream.RecvMsg(&request); err == io.EOF {
+		if err := stream.RecvMsg(&request); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
