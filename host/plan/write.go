@@ -14,6 +14,17 @@ type Write struct {
 	Label string
 	// Open starts the writing. Nothing is touched before it is called.
 	Open func(ctx context.Context) (Stage, error)
+	// Marks is nil for a target that would lose earlier rows if its input were incremental, such as an overwrite.
+	Marks Marks
+}
+
+// Marks keeps a target's watermarks with its data, each under the name of the node that has it.
+type Marks interface {
+	// Committed returns the mark of the version that the target builds on: nil if there is none, or if it is built anew.
+	Committed(ctx context.Context, node string) ([]byte, error)
+	// Propose has the stage's Commit store a mark, of any size, atomically with the rows. It is called after the stage's
+	// Close. A mark that differs from the committed one makes a version even if no row changed.
+	Propose(node string, mark []byte)
 }
 
 // NewWrite writes the input.

@@ -6,12 +6,14 @@ import (
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/store"
+	"github.com/weft/weft/host/table"
 )
 
-// Registry is the nodes, functions, formats and stores of a host. A program that embeds weft appends its own.
+// Registry is the nodes, functions, formats, tables and stores of a host. A program that embeds weft appends its own.
 type Registry struct {
 	Nodes     []plan.Node
 	Functions []expr.Function
 	Formats   []format.Format
+	Tables    []table.Format
 	Stores    []store.Provider
 }
