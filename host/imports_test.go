@@ -23,6 +23,7 @@ var owners = map[string]string{
 	"github.com/parquet-go/parquet-go": "builtin/internal/formats/parquet",
 	"github.com/apache/arrow-go":       "abi/process/wire",
 	"github.com/hashicorp/go-plugin":   "host/internal/plugin/process",
+	"gocloud.dev":                      "builtin/internal/stores/cloud",
 	"github.com/spf13/cobra":           "cmd",
 	"github.com/tetratelabs/wazero":    "host/internal/plugin",
 }

@@ -157,4 +157,5 @@ func (p *Pipeline) configure(table plan.Value, e *expander) {
 		}
 	}
 	p.Problems = append(p.Problems, p.Settings.apply(members)...)
+	p.Settings.hideSecrets(e.secrets)
 }

@@ -21,13 +21,14 @@ const AllowUnsandboxed = "allow_unsandboxed_extensions"
 // setting declares a key of [config].
 type setting struct {
 	plan.Option
-	alias string
+	alias  string
+	secret bool
 	// check, if set, judges a value that has the right shape.
 	check func(plan.Value) error
 }
 
 func settings() []setting {
-	return []setting{
+	return append([]setting{
 		{
 			Option: plan.Option{Name: "time_zone", Default: "UTC", Summary: "The zone in which timestamps are read and shown."},
 			check:  func(v plan.Value) error { _, err := ParseZone(v.String()); return err },
@@ -43,7 +44,7 @@ func settings() []setting {
 			Option: plan.Option{Name: "dt_socket_max_tries", Kind: plan.Integer, Default: int64(10), Summary: "Ports to try."},
 			check:  positive,
 		},
-	}
+	}, cloudSettings()...)
 }
 
 func positive(v plan.Value) error {
