@@ -80,5 +80,9 @@ func (w *Workspace) sampleOf(test PluginTest) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
+	if test.Pipeline == "" {
+		// A weft.toml that came with the plugin could point at registrations, and so at grants, of its own.
+		own.config.Extensions = w.config.Extensions
+	}
 	return own.Load(file, options)
 }

@@ -84,6 +84,10 @@ func (r *Registry) examine(a Addition) (c candidate, err error) {
 	if c.runtime = r.runtimeOf(c.path, c.code); c.runtime == "" {
 		return c, fmt.Errorf("%s is not a WebAssembly module, a native program or Python code", c.path)
 	}
+	// Whoever adds or tests a .wasm file counts on the sandbox, and both commands run it.
+	if strings.EqualFold(filepath.Ext(c.path), ".wasm") && !(&Registration{Runtime: c.runtime}).Sandboxed() {
+		return c, fmt.Errorf("%s is named like a WebAssembly module, but is code that would run outside the sandbox", c.path)
+	}
 	return c, nil
 }
 

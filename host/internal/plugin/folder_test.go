@@ -111,3 +111,23 @@ func TestRemoveKeepsSource(t *testing.T) {
 		t.Error("a folder that was pinned where it lay was deleted")
 	}
 }
+
+// programRuntime stands for one that runs any file outside the sandbox.
+type programRuntime struct{ folderRuntime }
+
+func (programRuntime) Accepts(string, []byte) bool { return true }
+
+func TestAProgramNamedLikeAModuleIsNotRun(t *testing.T) {
+	r, loaded := newRegistry(t), &plugin.Registration{}
+	r.Runtimes = append(r.Runtimes, programRuntime{folderRuntime{loaded}})
+	module := write(t, filepath.Join(t.TempDir(), "tiny", "tiny.wasm"), "a program")
+	for _, path := range []string{module, filepath.Dir(module)} {
+		_, _, err := r.Add(t.Context(), plugin.Addition{Path: path})
+		requireError(t, err, "would run outside the sandbox")
+		_, _, err = (&plugin.Session{Registry: r}).Try(t.Context(), plugin.Addition{Path: path})
+		requireError(t, err, "would run outside the sandbox")
+	}
+	if loaded.Name != "" {
+		t.Error("the program was loaded")
+	}
+}
