@@ -24,6 +24,8 @@ type Format struct {
 	// OpenTogether, if set, is Open for several files, whose types it infers as one: a column has the same type in
 	// each dataset that has it.
 	OpenTogether func(ctx context.Context, files []File, options ReadOptions) ([]Dataset, error)
+	// Project, if set, is Open for a table's file.
+	Project func(ctx context.Context, file File, projection Projection) (Dataset, error)
 	// Create starts a file, or says why the schema or options cannot be written.
 	Create func(w io.Writer, schema vec.Schema, options WriteOptions) (Writer, error)
 }
@@ -66,6 +68,12 @@ type WriteOptions struct {
 	// Compression names a codec; "" is the format's default.
 	Compression string
 	CSV         CSV
+	// Mappings give field ids and physical names, for a format that has Project.
+	Mappings []Mapping
+	// BloomFilters are the positions of the columns to index, and Metadata is stored beside the rows, in a format that
+	// has a place for them.
+	BloomFilters []int
+	Metadata     map[string]string
 }
 
 // Writer writes one file in chunks, which are encoded in parallel and added in order.

@@ -43,8 +43,15 @@ func Format() format.Format {
 			}
 			return opened.Dataset(), nil
 		},
+		Project: func(ctx context.Context, file format.File, projection Projection) (format.Dataset, error) {
+			opened, err := Open(ctx, file, nil)
+			if err != nil {
+				return nil, err
+			}
+			return opened.Project(projection), nil
+		},
 		Create: func(w io.Writer, schema vec.Schema, options format.WriteOptions) (format.Writer, error) {
-			writer, err := NewWriter(w, schema, WriteOptions{Compression: options.Compression})
+			writer, err := NewWriter(w, schema, WriteOptions{options.Compression, options.Mappings, options.BloomFilters, options.Metadata})
 			if err != nil {
 				return nil, err
 			}
@@ -53,18 +60,8 @@ func Format() format.Format {
 	}
 }
 
-// Mapping says how a table's field is known in its files. A list of them lies beside a vec.Schema, position by
-// position, and may be shorter.
-type Mapping struct {
-	// ID is the field id, or 0 for none.
-	ID int32
-	// Name is the physical name, or "" for the field's own.
-	Name string
-	// Required makes a writer declare the field as never NULL, and refuse one.
-	Required bool
-	// Fields lie beside the type's Fields: a struct's fields, an array's element, or a map's key and value.
-	Fields []Mapping
-}
+// Mapping says how a table's field is known in its files.
+type Mapping = format.Mapping
 
 // mappingAt returns the mapping of a schema's field, with its name filled in.
 func mappingAt(mappings []Mapping, schema vec.Schema, i int) Mapping {

@@ -10,15 +10,7 @@ import (
 )
 
 // Projection asks for a file's rows under a table's schema.
-//
-// At each depth a field with an ID is matched by it, unless the file has no ids there; any other is matched by name,
-// in any letter case. A field without a match is NULL. A stored type is promoted if no value changes.
-type Projection struct {
-	Schema   vec.Schema
-	Mappings []Mapping
-	// RowNumber, if set, names one more column, a bigint after the others: the row's position in the file, from 0.
-	RowNumber string
-}
+type Projection = format.Projection
 
 // Dataset returns the file's rows under its own schema.
 func (f *File) Dataset() format.Dataset { return &dataset{f, schemaOf(f.fields), f.fields} }
