@@ -14,6 +14,8 @@ type Options struct {
 	Params map[string]string
 	// Now is the run's time, which current_timestamp() gives. By default it is when the run starts.
 	Now time.Time
+	// FullRefresh builds each table anew from its input, and forgets its marks.
+	FullRefresh bool
 	// Timeout overrides the pipeline's own.
 	Timeout time.Duration
 	// Workers is how many goroutines do the work. By default there is one for each processor.

@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/engine"
+	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/plan"
@@ -49,9 +50,11 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 		ANSI: p.graph.File.Settings["ansi"].Bool(), Zone: p.graph.File.Zone, Now: now.UTC().Truncate(time.Microsecond),
 	}
 	s.run = pipeline.Run{
-		ID:      uuid.Must(uuid.NewV7()).String(),
-		Env:     expr.NewEnv(s.ctx, settings, p.workspace.registry.Functions),
-		Workers: p.options.Workers,
+		ID:          uuid.Must(uuid.NewV7()).String(),
+		Env:         expr.NewEnv(s.ctx, settings, p.workspace.registry.Functions),
+		Workers:     p.options.Workers,
+		Lake:        lake.New(p.workspace.config, p.workspace.registry, p.graph.File.Settings, settings),
+		FullRefresh: p.options.FullRefresh,
 		// The rest is for batches in flight, and for garbage that is not yet collected.
 		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
 		Warn:   func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
@@ -63,6 +66,7 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 func (s *session) end() {
 	s.cancel(nil)
 	s.run.Extensions.Close()
+	s.run.Lake.Close()
 }
 
 func (s *session) tell(event Event) {

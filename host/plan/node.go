@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/store"
+	"github.com/weft/weft/host/table"
 )
 
 // Node is a type of pipeline node.
@@ -59,6 +60,12 @@ type Builder interface {
 
 	// Locate returns the location and the store of a path or URL that the user wrote.
 	Locate(path diag.Text) (string, store.Store, error)
+	// Table returns a version of a table. The error is table.ErrNoTable if there is none of the name or at the path.
+	Table(ref TableRef) (table.Snapshot, error)
+	// Sync returns the Write operator that puts the input's rows into a table.
+	Sync(input *Op, sync Sync) (*Op, error)
+	// Also adds a Write operator beside the node's output. A run commits it with the targets; a preview leaves it out.
+	Also(write *Op)
 	// Formats returns the file formats that the host has.
 	Formats() []format.Format
 	// Warn reports something that does not stop the run. It may be called later, and from any goroutine.

@@ -16,6 +16,8 @@ type Write struct {
 	Open func(ctx context.Context) (Stage, error)
 	// Marks is nil for a target that would lose earlier rows if its input were incremental, such as an overwrite.
 	Marks Marks
+	// Sync describes the target, if it is a table.
+	Sync *Sync
 }
 
 // Marks keeps a target's watermarks with its data, each under the name of the node that has it.

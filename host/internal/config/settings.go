@@ -44,6 +44,11 @@ func settings() []setting {
 			Option: plan.Option{Name: "dt_socket_max_tries", Kind: plan.Integer, Default: int64(10), Summary: "Ports to try."},
 			check:  positive,
 		},
+		{Option: plan.Option{
+			Name: "dt_scd2_granularity", Default: "second", Choices: plan.Granularities(), Summary: "The default granularity of SCD 2.",
+		}},
+		{Option: plan.Option{Name: "dt_use_partition_level_merge", Kind: plan.Flag, Summary: "Merge a partition at a time."}},
+		{Option: plan.Option{Name: "dt_update_using_natural_keys", Kind: plan.Flag, Summary: "Match rows by natural keys, as weft always does."}},
 	}, cloudSettings()...)
 }
 
@@ -77,6 +82,16 @@ func DefaultSettings() Settings {
 		}
 	}
 	return s
+}
+
+// Text returns a key's value as text, or "".
+func (s Settings) Text(key string) string {
+	switch v := s[key]; v.Data.(type) {
+	case bool, int64, float64:
+		return fmt.Sprint(v.Data)
+	default:
+		return v.String()
+	}
 }
 
 // apply checks the members of a [config] table, and lets them override what is there.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/store"
 )
 
 // WorkspaceFile marks a workspace's folder.
@@ -32,6 +33,7 @@ func workspaceOptions() []plan.Option {
 	config := plan.Option{Name: "config", Kind: plan.Any, Keyed: true, Summary: "Settings for pipelines."}
 	return []plan.Option{
 		{Name: "user_extensions_base_path", Default: "extensions", Summary: "The folder of registered plugins."},
+		{Name: "warehouse", Default: "warehouse", Summary: "The folder or URL under which tables lie."},
 		config,
 		{Name: "domains", Kind: plan.Table, Keyed: true, Fields: []plan.Option{config}, Summary: "Groups of pipelines."},
 	}
@@ -87,6 +89,32 @@ func (w *Workspace) Path(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(w.Root, path)
+}
+
+// Locate returns the location of a path or URL as the user wrote it.
+func (w *Workspace) Locate(written string) (string, error) {
+	switch scheme := store.Scheme(written); {
+	case strings.TrimSpace(written) == "":
+		return "", errors.New("the path is empty")
+	case strings.ContainsRune(written, 0):
+		return "", errors.New("the path holds a NUL character")
+	case scheme == "file":
+		written = written[len("file://"):]
+	case scheme != "":
+		return scheme + written[len(scheme):], nil
+	}
+	return filepath.ToSlash(w.Path(written)), nil
+}
+
+// Warehouse returns the location under which tables lie.
+func (w *Workspace) Warehouse() (string, error) {
+	var problems diag.List
+	written := w.expander().value(w.file.Get("warehouse"), &problems)
+	if len(problems) > 0 {
+		return "", problems
+	}
+	location, err := w.Locate(written.String())
+	return location, diag.At(written.Span, err).Err()
 }
 
 // ShortPath returns an absolute path as seen from the current folder, if that is shorter.

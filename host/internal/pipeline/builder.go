@@ -3,8 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
@@ -71,38 +69,12 @@ func (b *builder) Locate(path diag.Text) (string, store.Store, error) {
 	location, err := b.graph.locate(path.Value)
 	var opened store.Store
 	if err == nil {
-		opened, err = b.openStore(location)
+		opened, err = b.run.Lake.Store(b.Context(), location)
 	}
 	if err != nil {
 		return "", nil, diag.At(path.Span, err)
 	}
 	return location, opened, nil
-}
-
-func (b *builder) openStore(location string) (store.Store, error) {
-	scheme := store.Scheme(location)
-	for _, provider := range slices.Backward(b.graph.registry.Stores) {
-		if slices.Contains(provider.Schemes, scheme) {
-			return provider.Open(b.Context(), location, b.setting)
-		}
-	}
-	switch scheme {
-	case "":
-		return nil, fmt.Errorf("this host has no store for local files")
-	case "hdfs":
-		return nil, diag.Errorf(diag.Span{}, "HDFS (hdfs://) is not supported").WithHint("mount it as a folder, or copy the files out")
-	}
-	return nil, fmt.Errorf("%s:// locations are not supported", scheme)
-}
-
-// setting returns a key of [config] as text, or "".
-func (b *builder) setting(key string) string {
-	switch v := b.Config(key); v.Data.(type) {
-	case bool, int64, float64:
-		return fmt.Sprint(v.Data)
-	default:
-		return v.String()
-	}
 }
 
 func (b *builder) Warn(span diag.Span, message string) {

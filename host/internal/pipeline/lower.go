@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/sql"
 	"github.com/weft/weft/host/plan"
@@ -24,6 +25,9 @@ type Run struct {
 	Budget  *vec.Budget
 	// Extensions are loaded as nodes name them.
 	Extensions *plugin.Session
+	Lake       *lake.Lake
+	// FullRefresh builds tables anew.
+	FullRefresh bool
 	// Warn is safe for concurrent use.
 	Warn func(*diag.Diagnostic)
 	// Awaited names the nodes whose files another pipeline is still to write. Their columns are taken as unknown, so
@@ -36,7 +40,9 @@ type lowering struct {
 	graph *Graph
 	run   Run
 	// built holds each node that was visited: its output, or nil if that is unknown.
-	built    map[*node]*plan.Op
+	built map[*node]*plan.Op
+	// sides holds the Write operators that nodes have beside their output.
+	sides    map[*node][]*plan.Op
 	problems diag.List
 	// building is the node that was begun last, at which a cancellation or a timeout is reported.
 	building *node
@@ -92,7 +98,7 @@ func (g *Graph) Rows(run Run, name string) (*plan.Op, error) {
 
 // lower builds the nodes and what they read, and returns every error that does not follow from another.
 func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
-	l := &lowering{graph: g, run: run, built: map[*node]*plan.Op{}, problems: slices.Clone(g.File.Problems)}
+	l := &lowering{graph: g, run: run, built: map[*node]*plan.Op{}, sides: map[*node][]*plan.Op{}, problems: slices.Clone(g.File.Problems)}
 	for _, n := range nodes {
 		l.visit(n)
 	}
@@ -114,7 +120,12 @@ func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
 	return l, failures.Err()
 }
 
+// outputs puts the side targets first. After a crash between two commits, rows that no mark guards may then be recorded
+// twice, but never not at all.
 func (l *lowering) outputs(wanted func(*node) bool) (ops []*plan.Op) {
+	for _, n := range l.graph.nodes {
+		ops = append(ops, l.sides[n]...)
+	}
 	for _, n := range l.graph.nodes {
 		if wanted(n) {
 			ops = append(ops, l.built[n])
@@ -155,6 +166,9 @@ func (l *lowering) visit(n *node) {
 	// A stray key may have been meant to change the columns, so those who read them are not judged.
 	if op != nil && len(n.problems) == 0 {
 		stamp(op, n)
+		for _, side := range l.sides[n] {
+			stamp(side, n)
+		}
 		l.built[n] = op
 	}
 }

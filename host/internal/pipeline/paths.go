@@ -70,19 +70,7 @@ func (g *Graph) Accesses() (reads, writes []Access) {
 }
 
 // locate returns the location of a path or URL as the user wrote it.
-func (g *Graph) locate(written string) (string, error) {
-	switch scheme := store.Scheme(written); {
-	case strings.TrimSpace(written) == "":
-		return "", errors.New("the path is empty")
-	case strings.ContainsRune(written, 0):
-		return "", errors.New("the path holds a NUL character")
-	case scheme == "file":
-		written = written[len("file://"):]
-	case scheme != "":
-		return scheme + written[len(scheme):], nil
-	}
-	return filepath.ToSlash(g.File.Workspace.Path(written)), nil
-}
+func (g *Graph) locate(written string) (string, error) { return g.File.Workspace.Locate(written) }
 
 // withoutLinks resolves the symbolic links in as much of a local path as exists.
 func withoutLinks(location string) string {

@@ -1,0 +1,98 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/weft/weft/host/table"
+)
+
+// Table is a table as it was when it was found.
+type Table struct {
+	table.Table
+	Place  table.Place
+	Format table.Format
+	// Latest is nil if nothing has been committed, and Record if weft has committed nothing.
+	Latest table.Snapshot
+	Record *Record
+	lake   *Lake
+}
+
+// ByName finds a table through the catalog, or else in its default folder. A missing one is table.ErrNoTable.
+func (l *Lake) ByName(ctx context.Context, written string) (*Table, error) {
+	name, err := Name(written)
+	if err != nil {
+		return nil, err
+	}
+	location, err := l.DefaultLocation(name)
+	if err != nil {
+		return nil, err
+	}
+	return l.At(ctx, name, location, "")
+}
+
+// At finds the table in a folder, which messages call by the name. The format "" is recognised. A folder that holds no
+// table is table.ErrNoTable.
+func (l *Lake) At(ctx context.Context, name, location, format string) (*Table, error) {
+	place, err := l.Place(ctx, name, location)
+	if err != nil {
+		return nil, err
+	}
+	candidates := l.registry.Tables
+	if format != "" {
+		named, err := l.Format(format)
+		if err != nil {
+			return nil, err
+		}
+		candidates = []table.Format{named}
+	}
+	for _, candidate := range candidates {
+		if format == "" {
+			if found, err := candidate.Recognise(ctx, place); err != nil {
+				return nil, err
+			} else if !found {
+				continue
+			}
+		}
+		t, err := l.Open(ctx, place, candidate)
+		if err == nil && format == "" && t.Record != nil && t.Record.Format != candidate.Name {
+			// A crash may have left one of a table's two logs unwritten.
+			if recorded, unknown := l.Format(t.Record.Format); unknown == nil {
+				t, err = l.Open(ctx, place, recorded)
+			}
+		}
+		if err != nil || t.Latest != nil {
+			return t, err
+		}
+	}
+	return nil, fmt.Errorf("%w %s", table.ErrNoTable, name)
+}
+
+// Open returns the table of a format at a place, where there may be none so far.
+func (l *Lake) Open(ctx context.Context, place table.Place, format table.Format) (*Table, error) {
+	opened, err := format.Open(ctx, place)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Table: opened, Place: place, Format: format, lake: l}
+	latest, err := opened.Snapshot(ctx, table.Latest)
+	if errors.Is(err, table.ErrNoTable) {
+		return t, nil
+	} else if err != nil {
+		return nil, err
+	}
+	t.Latest = latest
+	if t.Record, err = RecordOf(latest); err != nil {
+		return nil, fmt.Errorf("%s: %w", place.Name, err)
+	}
+	return t, nil
+}
+
+// Version returns a version by its number, or for table.Latest the one that was found.
+func (t *Table) Version(ctx context.Context, number int64) (table.Snapshot, error) {
+	if t.Latest != nil && (number == table.Latest || number == t.Latest.Version()) {
+		return t.Latest, nil
+	}
+	return t.Snapshot(ctx, number)
+}
