@@ -1,21 +1,22 @@
 """Imports a folder's classes and checks what they declare. weft runs it as: python -m weft._check FOLDER"""
 
 import sys
+from pathlib import Path
 
-from ._classes import Classes
 from ._needs import UsageError, explain, need
 
 
-def check(classes: Classes) -> None:
+def check(folder: Path) -> None:
     need("grpc", "grpcio")
     need("pyarrow")
-    from ._messages import write_module
+    from ._classes import Classes
     from ._types import schema_of
 
-    found = classes.listed()
+    found, broken = Classes(str(folder)).survey()
+    if broken:
+        raise next(iter(broken.values()))
     if not found:
         raise UsageError("no module defines a subclass of weft.CustomTransformation with a method transform")
-    write_module(found)
     for cls in found.values():
         for declared in (cls.output, cls.adds):
             if isinstance(declared, list | tuple | str):
@@ -25,11 +26,11 @@ def check(classes: Classes) -> None:
 
 
 def main() -> None:
-    classes = Classes(sys.argv[1])
+    folder = Path(sys.argv[1]).resolve()
     try:
-        check(classes)
+        check(folder)
     except Exception as error:
-        sys.exit(explain(error, classes.folder))
+        sys.exit(explain(error, folder))
 
 
 if __name__ == "__main__":

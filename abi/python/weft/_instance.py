@@ -94,7 +94,7 @@ class Instance:
     def operate(self, op: int, parts: list[memoryview]) -> Iterator[bytes]:
         if op == DESCRIBE:
             names = [bytes(name).decode() for name in parts]
-            yield part(MESSAGE, write_module({n: self.classes.get(n) for n in names} or self.classes.listed()))
+            yield part(MESSAGE, write_module({n: self.classes.get(n) for n in names} or self.classes.listed))
         elif op in (PLAN, OPEN):
             request = Message(bytes(parts[0]))
             self.runner = read_request(request, self.classes.get(request.text(1)))

@@ -34,6 +34,10 @@ class Runner:
     ) -> None:
         decimal.getcontext().prec = DECIMAL_DIGITS
         self.context, self.user = context, cls()
+        if cls.initialise_context is CustomTransformation.initialise_context:
+            for name in ("initialize_context", "initialiseContext", "initializeContext"):
+                if hasattr(cls, name):
+                    raise UsageError(f"{cls.__name__}.{name} would never be called; name it initialise_context")
         self.user.initialise_context(properties, context)
         self.check_declarations()
         self.by, self.row_for_row = self.user.by, self.user.adds is not None

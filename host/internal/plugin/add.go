@@ -217,7 +217,7 @@ func (r *Registry) installFolder(from, to string) (hash string, err error) {
 		return "", err
 	}
 	defer os.RemoveAll(stage)
-	if err := errors.Join(os.Chmod(stage, 0o755), copyFolder(from, stage, r.Dir)); err != nil {
+	if err := errors.Join(os.Chmod(stage, 0o755), CopyFolder(from, stage, r.Dir)); err != nil {
 		return "", err
 	}
 	if _, hash, err = readCode(stage); err != nil {

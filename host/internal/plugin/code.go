@@ -87,8 +87,8 @@ func isClutter(path string) bool {
 	return err == nil || name == "__pycache__" || name[0] == '.' && name != ".libs" && name != ".dylibs"
 }
 
-// copyFolder copies the code in a folder, but for the folder of extensions, should that lie within it.
-func copyFolder(from, to, extensions string) error {
+// CopyFolder copies the code in a folder, but for the folder of extensions, should that lie within it.
+func CopyFolder(from, to, extensions string) error {
 	inner, _ := relativeWithin(from, extensions)
 	return walkCode(from, func(name string, content []byte, mode fs.FileMode) error {
 		if _, inside := relativeWithin(inner, name); inside && inner != "" {

@@ -108,12 +108,14 @@ func (p Python) Load(_ context.Context, r *plugin.Registration, code []byte) (pl
 		return nil, err
 	}
 	return load(r, func(dir string) (program, error) {
-		sdk, folder := filepath.Join(dir, "sdk"), r.Path
-		if code != nil {
-			folder = filepath.Join(dir, "code")
-			if err := unpack(filepath.Base(r.Path), code, folder); err != nil {
-				return program{}, fmt.Errorf("unpack %s: %w", r.Path, err)
+		sdk, folder := filepath.Join(dir, "sdk"), filepath.Join(dir, "code", filepath.Base(r.Path))
+		if code == nil {
+			// In the folder itself, Python would also load what the pin leaves out, such as cached bytecode.
+			if err := plugin.CopyFolder(r.Path, folder, dir); err != nil {
+				return program{}, fmt.Errorf("copy %s: %w", r.Path, err)
 			}
+		} else if err := unpack(filepath.Base(r.Path), code, folder); err != nil {
+			return program{}, fmt.Errorf("unpack %s: %w", r.Path, err)
 		}
 		search := strings.Join(append([]string{sdk}, filepath.SplitList(os.Getenv("PYTHONPATH"))...), string(filepath.ListSeparator))
 		return program{path: path, args: []string{"-m", "weft._serve"}, env: []string{
@@ -139,7 +141,7 @@ func interpreter(r *plugin.Registration) (string, error) {
 
 // unpack writes a file or an archive's contents to a folder. Python could import from an archive, but not compiled modules.
 func unpack(name string, code []byte, folder string) error {
-	if err := os.Mkdir(folder, 0o700); err != nil {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
 	if strings.EqualFold(filepath.Ext(name), ".py") {
