@@ -1,0 +1,136 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
+	"syscall"
+	"time"
+)
+
+// The statuses that the catalog itself tells apart.
+const (
+	Running = "running"
+	Killed  = "killed"
+)
+
+// Heartbeat is how often a run in progress must be put again. One that stays silent for several is taken as killed.
+const Heartbeat = 20 * time.Second
+
+const silenceOfTheDead = 6 * Heartbeat
+
+// Run is one run of a pipeline. It holds no secret.
+type Run struct {
+	ID       string        `json:"id"`
+	Domain   string        `json:"domain"`
+	Pipeline string        `json:"pipeline"`
+	File     string        `json:"file"`
+	Status   string        `json:"status"`
+	Error    string        `json:"error,omitempty"`
+	RunTime  time.Time     `json:"run_time"`
+	Started  time.Time     `json:"started"`
+	Elapsed  time.Duration `json:"nanoseconds"`
+	Nodes    []Node        `json:"nodes,omitempty"`
+	Tables   []Written     `json:"tables,omitempty"`
+}
+
+// Node is one node's part in a run.
+type Node struct {
+	Name         string        `json:"name"`
+	Type         string        `json:"type"`
+	Target       string        `json:"target,omitempty"`
+	RowsIn       int64         `json:"rows_in"`
+	RowsOut      int64         `json:"rows_out"`
+	RowsSkipped  int64         `json:"rows_skipped,omitempty"`
+	SpilledBytes int64         `json:"spilled_bytes,omitempty"`
+	Busy         time.Duration `json:"nanoseconds"`
+	Rules        []Rule        `json:"rules,omitempty"`
+}
+
+// Rule counts the rows that failed a rule.
+type Rule struct {
+	Name   string `json:"name"`
+	Failed int64  `json:"failed"`
+}
+
+// Written is what a run did to a table.
+type Written struct {
+	Node    string `json:"node"`
+	Table   string `json:"table"`
+	Version int64  `json:"version"`
+	// Changed is false if the run made no version.
+	Changed bool `json:"changed"`
+	// Counts are of rows, by what became of them.
+	Counts        map[string]int64 `json:"counts,omitempty"`
+	SchemaChanges []string         `json:"schema_changes,omitempty"`
+}
+
+// storedRun adds what shows whether a run's process still lives.
+type storedRun struct {
+	Run
+	Machine string    `json:"machine"`
+	Process int       `json:"process"`
+	Heard   time.Time `json:"heard"`
+}
+
+// machine names where a process id has its meaning. Containers may share a host name, but then not this link.
+func machine() string {
+	name, _ := os.Hostname()
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return name + " " + namespace
+}
+
+// PutRun adds or replaces a run of this process.
+func (c *Catalog) PutRun(ctx context.Context, run Run) error {
+	return c.putRun(ctx, storedRun{run, machine(), os.Getpid(), time.Now()})
+}
+
+func (c *Catalog) putRun(ctx context.Context, run storedRun) error {
+	document, err := json.Marshal(run)
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, query(
+		"INSERT INTO weft_runs VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET document = excluded.document",
+		run.ID, key(run.Pipeline), run.Started.UnixMicro(), string(document)))
+}
+
+// RunFilter chooses runs. Its zero value takes all.
+type RunFilter struct {
+	// ID is the start or the end of an id.
+	ID       string
+	Pipeline string
+	Limit    int64
+}
+
+// Runs returns runs, the newest first.
+func (c *Catalog) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
+	stored, err := documents[storedRun](ctx, c, query(`SELECT document FROM weft_runs
+WHERE ($1 = '' OR substr(id, 1, length($1)) = $1 OR substr(id, length(id) - length($1) + 1) = $1) AND ($2 = '' OR pipeline = $2)
+ORDER BY started DESC, id DESC LIMIT $3`, key(filter.ID), key(filter.Pipeline), cmp.Or(filter.Limit, math.MaxInt64)))
+	runs := make([]Run, len(stored))
+	for i, run := range stored {
+		if runs[i] = run.Run; run.Status == Running && run.isDead() {
+			runs[i].Status = Killed
+		}
+	}
+	return runs, err
+}
+
+func (r storedRun) isDead() bool {
+	if time.Since(r.Heard) > silenceOfTheDead {
+		return true
+	}
+	if r.Machine != machine() {
+		return false
+	}
+	process, err := os.FindProcess(r.Process)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = process.Release() }()
+	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
+}
