@@ -20,7 +20,9 @@ const (
 	sampleRows = 1000
 	// variedRows spans several words of a validity bitmap, and ends within one.
 	variedRows = 203
-	timedRows  = 16 * vec.DefaultBatchRows
+	// Throughput is measured on as many of timedBatches as fit in timedFor.
+	timedBatches = 16
+	timedFor     = time.Second
 )
 
 // Result is the verdict on one class or function.
@@ -52,9 +54,14 @@ type Sample struct {
 }
 
 // Run reports on every class and function.
-func (t *Trial) Run(ctx context.Context, report func(Result)) error {
+func (t *Trial) Run(ctx context.Context, onResult func(Result)) error {
 	if err := t.checkProperties(); err != nil {
 		return err
+	}
+	report := func(r Result) {
+		if ctx.Err() == nil { // an interruption is no verdict on the plugin
+			onResult(r)
+		}
 	}
 	for _, class := range t.Offered.Classes {
 		samples := slices.DeleteFunc(slices.Clone(t.Samples), func(s Sample) bool {
@@ -70,7 +77,7 @@ func (t *Trial) Run(ctx context.Context, report func(Result)) error {
 	for position := range t.Offered.Functions {
 		report(t.function(ctx, position))
 	}
-	return nil
+	return context.Cause(ctx)
 }
 
 // subject is a class or a function, ready to be given rows.
@@ -101,12 +108,22 @@ func (s *subject) check(r *Result) error {
 	if err := s.checkSizes(rows, r); err != nil {
 		return err
 	}
-	_, spent, err := s.run(cut(repeated(s.rows, timedRows), vec.DefaultBatchRows))
-	if err != nil {
-		return fmt.Errorf("with %d rows: %w", timedRows, err)
+	spent, err := s.measure(1, r)
+	if batches := min(timedBatches, int(timedFor/spent)); err == nil && batches > 1 {
+		_, err = s.measure(batches, r)
 	}
-	r.RowsPerSecond = timedRows / max(spent, time.Microsecond).Seconds()
-	return nil
+	return err
+}
+
+// measure sets the throughput from some full batches, and returns their time, which is above 0.
+func (s *subject) measure(batches int, r *Result) (time.Duration, error) {
+	rows := batches * vec.DefaultBatchRows
+	_, spent, err := s.run(cut(repeated(s.rows, rows), vec.DefaultBatchRows))
+	if spent = max(spent, time.Microsecond); err != nil {
+		return spent, fmt.Errorf("with %d rows: %w", rows, err)
+	}
+	r.RowsPerSecond = float64(rows) / spent.Seconds()
+	return spent, nil
 }
 
 func (s *subject) checkSizes(rows vec.Batch, r *Result) error {

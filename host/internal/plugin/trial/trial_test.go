@@ -70,7 +70,7 @@ func TestFaultsAreFound(t *testing.T) {
 		"with NULLs":              failing(hasNulls, crash),
 		"with an empty batch":     failing(func(c *vec.Column) bool { return c.Len() == 0 }, crash),
 		"in batches of 7":         failing(func(c *vec.Column) bool { return c.Len() == 7 }, crash),
-		"with 65536 rows":         failing(func(c *vec.Column) bool { return c.Len() > 1000 }, crash),
+		"with 4096 rows":          failing(func(c *vec.Column) bool { return c.Len() > 1000 }, crash),
 		"depend on the size of b": func(c *vec.Column) (*vec.Column, error) { return c.Take(make([]int32, c.Len())), nil },
 	} {
 		s := &plugin.Session{Registry: &plugin.Registry{Dir: t.TempDir(), Runtimes: []plugin.Runtime{k}}}
