@@ -149,6 +149,9 @@ func (r *Registration) merge(a Addition) {
 	if r.Classes == nil {
 		r.Classes = map[string]string{}
 	}
+	// Aliases match in any letter case, so a new spelling replaces the old.
+	added := slices.Collect(maps.Keys(a.Classes))
+	maps.DeleteFunc(r.Classes, func(alias, _ string) bool { return indexFold(added, alias) >= 0 })
 	maps.Copy(r.Classes, a.Classes)
 }
 

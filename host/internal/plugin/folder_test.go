@@ -131,3 +131,12 @@ func TestAProgramNamedLikeAModuleIsNotRun(t *testing.T) {
 		t.Error("the program was loaded")
 	}
 }
+
+func TestAnAliasReplacesOneInAnotherCase(t *testing.T) {
+	r, dir, _ := newFolder(t)
+	add(t, r, plugin.Addition{Path: dir, Classes: map[string]string{"first": "one"}})
+	got := add(t, r, plugin.Addition{Path: dir, Classes: map[string]string{"FIRST": "one"}}).Classes
+	if len(got) != 1 || got["FIRST"] != "one" {
+		t.Errorf("the aliases are %v", got)
+	}
+}
