@@ -28,27 +28,39 @@ and no target is written. For a target, these are the rows that it would be give
 		Args: pipelineArgs(1),
 	}
 	runFlags(command, &options)
+	printRows := a.rowFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return printRows(func(limit int64, open openRows) (int64, error) {
+			p, err := a.loadOne(args[0], options)
+			if err != nil {
+				return 0, err
+			}
+			return p.Preview(command.Context(), host.Preview{Node: optionalArg(args, 1), Limit: limit, Open: open})
+		})
+	}
+	return command
+}
+
+type openRows = func(vec.Schema, expr.Settings) (format.Writer, error)
+
+// rowFlags adds the flags of a command that prints rows, and returns the function that prints them by those flags.
+func (a *app) rowFlags(command *cobra.Command) func(read func(limit int64, open openRows) (int64, error)) error {
 	limit := command.Flags().Int64("limit", defaultPreviewRows, "print at most `N` rows; 0 is all")
 	as := choiceFlag(command, "format", "how to print the rows", "table", "csv", "jsonl")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	return func(read func(int64, openRows) (int64, error)) error {
 		if *limit < 0 {
 			return usageError(errors.New("--limit must not be negative; 0 is all rows"))
 		}
-		p, err := a.loadOne(args[0], options)
-		if err != nil {
-			return err
-		}
-		rows, err := p.Preview(command.Context(), host.Preview{Node: optionalArg(args, 1), Limit: *limit, Open: a.rowPrinter(*as)})
+		rows, err := read(*limit, a.rowPrinter(*as))
 		if err == nil && rows == *limit && !command.Flags().Changed("limit") {
 			a.screen.print(fmt.Sprintf("These are the first %d rows; --limit 0 prints all.\n", rows))
 		}
 		return err
 	}
-	return command
 }
 
 // rowPrinter opens a writer of rows to standard output.
-func (a *app) rowPrinter(as string) func(vec.Schema, expr.Settings) (format.Writer, error) {
+func (a *app) rowPrinter(as string) openRows {
 	out := a.screen.beside(a.stdout)
 	return func(schema vec.Schema, settings expr.Settings) (format.Writer, error) {
 		if as == "table" {
@@ -81,16 +93,20 @@ func (a *app) schemaCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var text strings.Builder
-			for _, field := range schema {
-				fmt.Fprintf(&text, "%s\t%s\n", printable(field.Name), printable(field.Type.String()))
-			}
-			_, err = io.WriteString(a.screen.beside(a.stdout), text.String())
-			return err
+			return a.printSchema(schema)
 		},
 	}
 	planFlags(command, &options)
 	return command
+}
+
+func (a *app) printSchema(schema vec.Schema) error {
+	var text strings.Builder
+	for _, field := range schema {
+		fmt.Fprintf(&text, "%s\t%s\n", printable(field.Name), printable(field.Type.String()))
+	}
+	_, err := io.WriteString(a.screen.beside(a.stdout), text.String())
+	return err
 }
 
 func (a *app) explainCommand() *cobra.Command {

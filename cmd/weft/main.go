@@ -85,6 +85,7 @@ pipeline is invalid, in which case nothing was written.`,
 		a.previewCommand(),
 		a.schemaCommand(),
 		a.explainCommand(),
+		a.tableCommand(),
 		a.functionsCommand(),
 		a.pluginCommand(),
 	)

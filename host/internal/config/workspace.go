@@ -22,6 +22,8 @@ const WorkspaceFile = "weft.toml"
 type Workspace struct {
 	// Root and Extensions are absolute paths. Extensions is the folder of registered plugins.
 	Root, Extensions string
+	// Catalog is the URL of a PostgreSQL catalog, or "" for the embedded one.
+	Catalog string
 	// Secrets knows every secret that was read for the workspace or its pipelines.
 	Secrets *Redactor
 	marked  bool
@@ -32,6 +34,7 @@ type Workspace struct {
 func workspaceOptions() []plan.Option {
 	config := plan.Option{Name: "config", Kind: plan.Any, Keyed: true, Summary: "Settings for pipelines."}
 	return []plan.Option{
+		{Name: "catalog", Summary: "The URL of a PostgreSQL database that holds the catalog, in place of SQLite in .weft."},
 		{Name: "user_extensions_base_path", Default: "extensions", Summary: "The folder of registered plugins."},
 		{Name: "warehouse", Default: "warehouse", Summary: "The folder or URL under which tables lie."},
 		config,
@@ -61,6 +64,7 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 		})
 		problems = append(problems, Settings{}.apply(plain)...)
 	}
+	problems = append(problems, w.readCatalog()...)
 	w.Extensions = w.Path(w.expander().value(w.file.Get("user_extensions_base_path"), &problems).String())
 	if len(problems) > 0 {
 		return nil, w.Secrets.Diagnostics(problems)
