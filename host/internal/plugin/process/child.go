@@ -58,11 +58,11 @@ type child struct {
 }
 
 // launch starts a child that listens on a port. If it cannot bind the port, the error is a portError.
-func launch(ctx context.Context, p program, port int, limits plugin.Limits) (*child, error) {
+func launch(ctx context.Context, p program, family string, port int, limits plugin.Limits) (*child, error) {
 	c := &child{token: rand.Text(), limits: limits, turn: make(chan struct{}, 1)}
 	command := exec.Command(p.path, p.args...)
-	command.Dir, command.Env = p.dir, slices.Concat(p.env, []string{wire.EnvPort + "=" + strconv.Itoa(port), wire.EnvToken + "=" + c.token})
-	c.groupRunner = &groupRunner{command: command, address: loopback(port), exited: make(chan struct{})}
+	command.Dir, command.Env = p.dir, slices.Concat(p.env, []string{family, wire.EnvPort + "=" + strconv.Itoa(port), wire.EnvToken + "=" + c.token})
+	c.groupRunner = &groupRunner{command: command, family: family, address: loopback(port), exited: make(chan struct{})}
 	started := &cancellableRunner{groupRunner: c.groupRunner, ctx: ctx}
 	c.client = goplugin.NewClient(c.config(started))
 	_, err := c.client.Start()

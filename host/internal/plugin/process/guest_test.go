@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -123,6 +125,8 @@ func perform(what string) (string, error) {
 	case "spawn":
 		worker := exec.Command(os.Args[0], "worker")
 		worker.Stdout = os.Stdout
+		// As a daemon does, where weft can find one.
+		worker.SysProcAttr = &syscall.SysProcAttr{Setsid: runtime.GOOS == "linux"}
 		if err := worker.Start(); err != nil {
 			return "", err
 		}

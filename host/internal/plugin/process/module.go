@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"runtime"
@@ -23,6 +24,8 @@ type module struct {
 	// dir is private, and janitor removes it even if weft is killed.
 	dir     string
 	janitor *watcher
+	// family starts a variable that each child's descendants inherit.
+	family string
 
 	mutex    sync.Mutex
 	children []*child
@@ -36,8 +39,8 @@ func newModule(ports ports, limits plugin.Limits) (*module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &module{ports: ports, limits: limits, dir: dir}
-	if m.janitor, err = watch(`rm -rf -- "$1"`, dir); err != nil {
+	m := &module{ports: ports, limits: limits, dir: dir, family: "WEFT_FAMILY=" + rand.Text()}
+	if m.janitor, err = watch(killFamily+`; rm -rf -- "$2"`, m.family, dir); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	return m, nil
@@ -73,7 +76,7 @@ func (m *module) lease(ctx context.Context) (*child, error) {
 	}
 	m.starting++
 	m.mutex.Unlock()
-	c, err := ports.find(ctx, func(port int) (*child, error) { return launch(ctx, m.program, port, m.limits) })
+	c, err := ports.find(ctx, func(port int) (*child, error) { return launch(ctx, m.program, m.family+rand.Text(), port, m.limits) })
 	m.mutex.Lock()
 	m.starting--
 	if err == nil {

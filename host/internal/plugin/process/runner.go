@@ -13,11 +13,21 @@ import (
 	"github.com/weft/weft/host/internal/plugin"
 )
 
+// killFamily is a script that kills the processes whose environment holds $1, which finds the descendants that left
+// their process group. Without /proc it finds none.
+const killFamily = `for round in 1 2 3; do
+	strays=$(grep -lsF -- "$1" /proc/[0-9]*/environ | cut -d/ -f3)
+	[ -n "$strays" ] || break
+	kill -s KILL $strays
+done`
+
 // groupRunner runs a child for go-plugin. The library's own runner would hand it weft's standard input, take any print
 // for the handshake, and neither kill its children nor stop waiting for them.
 type groupRunner struct {
 	command *exec.Cmd
 	address string
+	// family is the variable, with its value, by which the child's descendants are known.
+	family string
 
 	prints    *prints
 	handshake *os.File
@@ -43,6 +53,9 @@ func (r *groupRunner) Start(context.Context) error {
 		_ = r.command.Wait()
 		r.kill()
 		watcher.release()
+		if sweeper, err := watch(killFamily, r.family); err == nil {
+			sweeper.release()
+		}
 		r.handshake.Close()
 		close(r.exited)
 	}()
