@@ -48,6 +48,16 @@ func Open(ctx context.Context, env *expr.Env, f format.Format, files []File, opt
 	for i, dataset := range datasets {
 		u.parts = append(u.parts, &part{name: files[i].Name, dataset: dataset, constants: constants[i]})
 	}
+	return u.declared(env, options)
+}
+
+// Declare returns typed rows, which messages call by the name, under options.Schema or options.Types.
+func Declare(env *expr.Env, name string, rows format.Dataset, options format.ReadOptions) (format.Dataset, error) {
+	u := &union{schema: options.Schema, parts: []*part{{name: name, dataset: rows}}}
+	return u.declared(env, options)
+}
+
+func (u *union) declared(env *expr.Env, options format.ReadOptions) (_ format.Dataset, err error) {
 	if u.schema == nil {
 		if u.schema, err = unite(u.parts, options.Types); err != nil {
 			return nil, err
@@ -58,8 +68,8 @@ func Open(ctx context.Context, env *expr.Env, f format.Format, files []File, opt
 	if err := u.bind(&strict, options); err != nil {
 		return nil, err
 	}
-	if len(datasets) == 1 && len(constants[0]) == 0 && datasets[0].Schema().Equal(u.schema) {
-		return datasets[0], nil
+	if first := u.parts[0]; len(u.parts) == 1 && len(first.constants) == 0 && first.dataset.Schema().Equal(u.schema) {
+		return first.dataset, nil
 	}
 	return u, nil
 }

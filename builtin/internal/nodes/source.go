@@ -12,9 +12,11 @@ import (
 func source() plan.Node {
 	return plan.Node{
 		Type:    "source",
-		Summary: "Reads rows from files.",
+		Summary: "Reads rows from files or a table.",
 		Options: []plan.Option{
-			{Name: "path", Summary: "A file, a folder or a glob.", Required: true},
+			{Name: "path", Summary: "A file, a folder, a glob, or the folder of a table."},
+			{Name: "table", Summary: "A table, as schema.table, in place of path."},
+			{Name: "version", Summary: "The version of a table to read. By default the latest.", Kind: plan.Integer},
 			{Name: "format", Summary: "The files' format. By default it is recognised."},
 			{Name: "schema", Summary: "Exactly these columns, in this order.", Kind: plan.FieldSpec, List: true},
 			{Name: "types", Summary: "Types for some columns; the rest are inferred.", Kind: plan.TypeName, Keyed: true},
@@ -31,7 +33,7 @@ func buildSource(b plan.Builder) (*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	op, err := scanFiles(b, columns)
+	op, err := scanSource(b, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +48,16 @@ func buildSource(b plan.Builder) (*plan.Op, error) {
 		op = plan.NewFilter(op, condition)
 	}
 	return op, nil
+}
+
+func scanSource(b plan.Builder, columns declaredColumns) (*plan.Op, error) {
+	switch snapshot, err := sourceTable(b); {
+	case err != nil:
+		return nil, err
+	case snapshot != nil:
+		return scanTable(b, snapshot, columns)
+	}
+	return scanFiles(b, columns)
 }
 
 // declaredColumns are a source's schema and types. At most one is set.

@@ -10,9 +10,6 @@ import (
 // scanFiles reads the file, folder or glob that a source's path names.
 func scanFiles(b plan.Builder, columns declaredColumns) (*plan.Op, error) {
 	path := b.Options().Get("path")
-	if path.String() == "" {
-		return nil, path.Errorf("the path is empty")
-	}
 	location, store, err := b.Locate(path.Text())
 	if err != nil {
 		return nil, err
@@ -20,6 +17,9 @@ func scanFiles(b plan.Builder, columns declaredColumns) (*plan.Op, error) {
 	found, err := files.Find(b.Context(), store, location, path.String())
 	if err != nil {
 		return nil, diag.At(path.Span, err)
+	}
+	if found, err = withoutStale(b, found); err != nil {
+		return nil, err
 	}
 	fileFormat, err := sourceFormat(b, found)
 	if err != nil {
