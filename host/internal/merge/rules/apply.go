@@ -196,11 +196,11 @@ func (m *merger) keyText(row int32) string {
 
 // settle replaces the key's rows by the versions and the hidden entries, where they differ.
 func (m *merger) settle() {
-	m.replace(&m.memory, m.remembered, m.hidden)
+	m.replace(&m.memory, m.remembered, m.hidden, m.recalls)
 	isLive := func(row int32) bool { return !m.flags[row] }
 	wasLive := len(m.stored) > 0 && isLive(m.stored[len(m.stored)-1])
 	switch {
-	case !m.replace(&m.table, m.stored, m.versions):
+	case !m.replace(&m.table, m.stored, m.versions, m.holds):
 		m.counts.Unchanged++
 	case len(m.stored) == 0:
 		m.counts.Inserted++
@@ -211,15 +211,23 @@ func (m *merger) settle() {
 	}
 }
 
-func (m *merger) replace(p *pending, old []int32, entries []entry) (changed bool) {
-	if slices.EqualFunc(old, entries, m.holds) {
+func (m *merger) replace(p *pending, old []int32, entries []entry, same func(int32, entry) bool) (changed bool) {
+	if slices.EqualFunc(old, entries, same) {
 		return false
 	}
 	p.remove, p.add = append(p.remove, old...), append(p.add, entries...)
 	return true
 }
 
-// holds reports whether a stored or remembered row already is the entry.
+// recalls is holds for a remembered row. SCD 1 needs only its key and sequence, so its other values may be dropped.
+func (m *merger) recalls(row int32, e entry) bool {
+	if m.History == nil {
+		return m.order(int(row), int(e.row)) == 0
+	}
+	return m.holds(row, e)
+}
+
+// holds reports whether a row already is the entry.
 func (m *merger) holds(row int32, e entry) bool {
 	if m.History != nil && (m.periods.starts[row] != e.start || m.periods.endOf(row) != e.end) {
 		return false

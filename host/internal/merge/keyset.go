@@ -1,0 +1,115 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/engine/keys"
+	"github.com/weft/weft/host/internal/engine/spill"
+	"github.com/weft/weft/host/internal/merge/flow"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+// keySet is keys to look for. If they fit in memory, one hash table serves every pass over the files; if not, each
+// pass is a join.
+type keySet struct {
+	env    *expr.Env
+	buffer *spill.Buffer
+	// own are the keys' positions in the buffer, and columns in the table.
+	own, columns []int
+	rows         *plan.Op
+	lease        *spill.Lease
+
+	loaded bool
+	table  *keys.Table
+	// spans and ranges are set by measure.
+	spans  []span
+	ranges []*expr.Expr
+}
+
+func (w *Writer) newKeySet(buffer *spill.Buffer, scan *plan.Op, own, columns []int) *keySet {
+	return &keySet{
+		env: w.job.Env, buffer: buffer, own: own, columns: columns, rows: flow.Pick(scan, own), lease: w.space.Lease(leaseParts),
+	}
+}
+
+func typesOf(schema vec.Schema) []vec.Type {
+	types := make([]vec.Type, len(schema))
+	for i, field := range schema {
+		types[i] = field.Type
+	}
+	return types
+}
+
+var errTooMany = errors.New("the keys do not fit in memory")
+
+// load reports whether the keys are in memory. A nil set's are.
+func (k *keySet) load() (bool, error) {
+	if k == nil || k.loaded {
+		return k == nil || k.table != nil, nil
+	}
+	k.loaded = true
+	table := keys.NewTable(typesOf(k.rows.Schema))
+	cursor := table.NewCursor()
+	err := k.buffer.Each(func(batch vec.Batch) error {
+		if cursor.Insert(batch.Pick(k.own)); !k.lease.Resize(table.Bytes()) {
+			return errTooMany
+		}
+		return nil
+	})
+	if errors.Is(err, errTooMany) {
+		k.release()
+		return false, nil
+	}
+	table.Freeze()
+	k.table = table
+	return true, err
+}
+
+func (k *keySet) release() {
+	k.table = nil
+	k.lease.Release()
+}
+
+// sift keeps the rows whose key, in some columns, is in the set (Semi) or is not (Anti).
+func (k *keySet) sift(kind plan.JoinKind, input *plan.Op, columns []int) (*plan.Op, error) {
+	inMemory, err := k.load()
+	if err != nil {
+		return nil, err
+	}
+	args := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		args[i] = expr.Ref(input.Schema, column)
+	}
+	if inMemory {
+		test := &expr.Expr{Op: expr.Call, Type: vec.Bool.Type(), Name: kind.String(), Args: args, Kernel: k.kernel(kind == plan.Semi)}
+		return plan.NewFilter(input, test), nil
+	}
+	join := &plan.Join{Kind: kind}
+	for i, arg := range args {
+		other := expr.Ref(k.rows.Schema, i).Remap(func(i int) int { return len(input.Schema) + i })
+		equal, err := k.env.Call(diag.Span{}, "<=>", arg, other)
+		if err != nil {
+			return nil, err
+		}
+		join.Conditions = append(join.Conditions, equal)
+	}
+	return &plan.Op{Spec: join, Inputs: []*plan.Op{input, k.rows}, Schema: input.Schema}, nil
+}
+
+func (k *keySet) kernel(present bool) expr.Kernel {
+	cursors := sync.Pool{New: func() any { return k.table.NewCursor() }}
+	return func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+		cursor := cursors.Get().(*keys.Cursor)
+		defer cursors.Put(cursor)
+		keep := make([]bool, rows)
+		for row, number := range cursor.Find(vec.Batch{Columns: args, Rows: rows}) {
+			keep[row] = (number >= 0) == present
+		}
+		return vec.New(vec.Bool.Type(), keep, nil), nil
+	}
+}
