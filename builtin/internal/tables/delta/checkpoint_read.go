@@ -13,7 +13,7 @@ import (
 )
 
 // readCheckpoint returns the actions of all a checkpoint's parts and sidecars.
-func (t *deltaTable) readCheckpoint(ctx context.Context, c checkpoint) ([]action, error) {
+func (t *Table) readCheckpoint(ctx context.Context, c checkpoint) ([]action, error) {
 	actions, err := t.readParts(ctx, c.parts)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (t *deltaTable) readCheckpoint(ctx context.Context, c checkpoint) ([]action
 	return append(actions, more...), err
 }
 
-func (t *deltaTable) sidecars(actions []action) (locations []string) {
+func (t *Table) sidecars(actions []action) (locations []string) {
 	for _, a := range actions {
 		if a.Sidecar != nil {
 			locations = append(locations, t.inLog(sidecarFolder, path.Base(unescapePath(a.Sidecar.Path))))
@@ -34,7 +34,7 @@ func (t *deltaTable) sidecars(actions []action) (locations []string) {
 	return locations
 }
 
-func (t *deltaTable) readParts(ctx context.Context, locations []string) (actions []action, err error) {
+func (t *Table) readParts(ctx context.Context, locations []string) (actions []action, err error) {
 	for _, location := range locations {
 		read := t.readParquetActions
 		if strings.HasSuffix(location, ".json") {
@@ -49,7 +49,7 @@ func (t *deltaTable) readParts(ctx context.Context, locations []string) (actions
 	return actions, nil
 }
 
-func (t *deltaTable) readParquetActions(ctx context.Context, location string) (actions []action, err error) {
+func (t *Table) readParquetActions(ctx context.Context, location string) (actions []action, err error) {
 	file := format.File{Store: t.place.Store, Location: location, Name: location}
 	dataset, err := parquet.Format().Open(ctx, file, format.ReadOptions{Settings: t.place.Settings})
 	if err != nil {

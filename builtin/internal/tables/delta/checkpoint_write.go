@@ -62,7 +62,7 @@ func (m *metadata) checkpointDue(version int64) bool {
 }
 
 // writeCheckpoint writes a classic checkpoint, which every kind of table allows.
-func (t *deltaTable) writeCheckpoint(ctx context.Context, s *state, newest bool) error {
+func (t *Table) writeCheckpoint(ctx context.Context, s *state, newest bool) error {
 	schema, err := vec.ParseSchema(checkpointSchema)
 	if err != nil {
 		return err

@@ -50,7 +50,8 @@ func describe(commit table.Commit, id string) commitInfo {
 	return info
 }
 
-func (t *deltaTable) History(ctx context.Context) ([]table.Version, error) {
+// History returns the versions that the log can still rebuild.
+func (t *Table) History(ctx context.Context) ([]table.Version, error) {
 	l, err := t.list(ctx)
 	if err != nil {
 		return nil, err

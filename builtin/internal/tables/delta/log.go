@@ -46,16 +46,16 @@ type checkpoint struct {
 	parts   []string
 }
 
-func (t *deltaTable) inLog(names ...string) string {
+func (t *Table) inLog(names ...string) string {
 	return store.Join(store.Join(t.place.Location, logFolder), names...)
 }
 
-func (t *deltaTable) commitLocation(version int64) string {
+func (t *Table) commitLocation(version int64) string {
 	return t.inLog(fmt.Sprintf("%020d.json", version))
 }
 
 // list does not start from _last_checkpoint, which may be stale, and would hide a gap in the log.
-func (t *deltaTable) list(ctx context.Context) (*listing, error) {
+func (t *Table) list(ctx context.Context) (*listing, error) {
 	infos, err := t.place.Store.List(ctx, store.Join(t.place.Location, logFolder), false)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (l *listing) oldest() int64 {
 }
 
 // load rebuilds a version from the newest checkpoint that serves. A damaged one is passed over if the log allows.
-func (t *deltaTable) load(ctx context.Context, l *listing, version int64) (*state, error) {
+func (t *Table) load(ctx context.Context, l *listing, version int64) (*state, error) {
 	if l.latest < 0 {
 		return nil, fmt.Errorf("%s: %w", t.place.Name, table.ErrNoTable)
 	}
@@ -161,7 +161,7 @@ func (t *deltaTable) load(ctx context.Context, l *listing, version int64) (*stat
 }
 
 // eachCommit visits commits in order. It reads them by name, since a listing may miss one that is being made.
-func (t *deltaTable) eachCommit(ctx context.Context, from, to int64, visit func(version int64, actions []action)) error {
+func (t *Table) eachCommit(ctx context.Context, from, to int64, visit func(version int64, actions []action)) error {
 	for ; from <= to; from += parallelReads {
 		commits := make([][]action, min(parallelReads, to-from+1))
 		var group errgroup.Group
@@ -181,7 +181,7 @@ func (t *deltaTable) eachCommit(ctx context.Context, from, to int64, visit func(
 	return nil
 }
 
-func (t *deltaTable) readActions(ctx context.Context, location string) ([]action, error) {
+func (t *Table) readActions(ctx context.Context, location string) ([]action, error) {
 	data, err := store.ReadFile(ctx, t.place.Store, location, maxCommitBytes)
 	if err != nil {
 		return nil, fmt.Errorf("reading the Delta log of %s: %w", t.place.Name, err)

@@ -1,10 +1,10 @@
 package delta
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"net/url"
-	"path"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/host/store"
@@ -47,20 +47,9 @@ func isWhole(name string) bool {
 	return strings.HasPrefix(name, "/") || hasDrive(name) || store.Scheme(name) != ""
 }
 
-// locate returns where a file lies, given its unescaped path.
-func (t *deltaTable) locate(ctx context.Context, name string) (store.Store, string, error) {
-	if !isWhole(name) {
-		if name = path.Clean(name); name == ".." || strings.HasPrefix(name, "../") {
-			return nil, "", fmt.Errorf("%s: the Delta log has the path %q, which leaves the table's folder", t.place.Name, name)
-		}
-		return t.place.Store, store.Join(t.place.Location, name), nil
+func checkPath(name string) error {
+	if name == "" || slices.Contains(strings.Split(name, "/"), "..") {
+		return errors.New(`a path in the Delta log may not be empty, or have ".." in it`)
 	}
-	if strings.HasPrefix(name, store.Join(t.place.Location, "")) && !strings.Contains(name, "/../") {
-		return t.place.Store, name, nil
-	}
-	if t.place.Locate == nil {
-		return nil, "", fmt.Errorf("%s: the file %s lies outside the table's folder", t.place.Name, name)
-	}
-	s, err := t.place.Locate(ctx, name)
-	return s, name, err
+	return nil
 }
