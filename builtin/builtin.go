@@ -8,9 +8,11 @@ import (
 	"github.com/weft/weft/builtin/internal/funcs"
 	"github.com/weft/weft/builtin/internal/nodes"
 	"github.com/weft/weft/builtin/internal/stores/local"
+	"github.com/weft/weft/builtin/internal/tables/delta"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
+	"github.com/weft/weft/host/table"
 )
 
 // Registry returns a new registry of everything built in.
@@ -19,6 +21,7 @@ func Registry() *registry.Registry {
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
 		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format()},
+		Tables:    []table.Format{delta.Format()},
 		Stores:    []store.Provider{local.Provider()},
 	}
 }
