@@ -26,7 +26,7 @@ func TestNullInAKeyMatchesOnlyNull(t *testing.T) {
 	for _, operation := range []table.Operation{table.Merge, table.InsertOverwrite} {
 		f.fails(operation, "all NULL: a=NULL, BinNo=NULL", row{"x", nil, 1}, row{nil, nil, 1})
 	}
-	f.fails(table.Merge, `a="x", BinNo="" has rows that differ`, row{"x", "", 1}, row{"x", "", 2})
+	f.fails(table.Merge, "a='x', BinNo='' has rows that differ", row{"x", "", 1}, row{"x", "", 2})
 }
 
 func TestInsertOverwriteReplacesPartitionsUnread(t *testing.T) {

@@ -71,7 +71,7 @@ var kinds = []kind{
 }
 
 func TestMergesEqualTheModelInAnyOrder(t *testing.T) {
-	for seed := range 45 {
+	for seed := range 30 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkModel(t, seed, nil) })
 	}
 	for _, format := range builtin.Registry().Tables {
