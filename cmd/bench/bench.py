@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matching
 import memory
+import merges
 import pipelines
 import plugins
 import slugs
@@ -13,6 +14,7 @@ from harness import ROOT, Settings
 SUITES = {
     "matching": matching.run,
     "memory": memory.run,
+    "merges": merges.run,
     "pipelines": pipelines.run,
     "plugins": plugins.run,
     "slugs": slugs.run,
