@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"github.com/weft/weft/builtin/internal/formats/avro"
 	"github.com/weft/weft/builtin/internal/formats/csv"
 	"github.com/weft/weft/builtin/internal/formats/json"
 	"github.com/weft/weft/builtin/internal/formats/parquet"
@@ -9,6 +10,7 @@ import (
 	"github.com/weft/weft/builtin/internal/nodes"
 	"github.com/weft/weft/builtin/internal/stores/local"
 	"github.com/weft/weft/builtin/internal/tables/delta"
+	"github.com/weft/weft/builtin/internal/tables/folder"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
@@ -20,8 +22,11 @@ func Registry() *registry.Registry {
 	return &registry.Registry{
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
-		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format()},
-		Tables:    []table.Format{delta.Format()},
-		Stores:    []store.Provider{local.Provider()},
+		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format(), avro.Format()},
+		Tables: []table.Format{
+			delta.Format(),
+			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
+		},
+		Stores: []store.Provider{local.Provider()},
 	}
 }
