@@ -37,7 +37,9 @@ func (t *folder) Vacuum(ctx context.Context, keep table.Retention) ([]store.Info
 		}
 	}
 	log := slices.DeleteFunc(slices.Concat(commits, checkpoints), func(info store.Info) bool { return numberOf(info) >= oldest.Version })
-	data = slices.DeleteFunc(data, func(info store.Info) bool { return needed[path.Base(info.Location)] || !info.Modified.Before(keep.Since) })
+	data = slices.DeleteFunc(data, func(info store.Info) bool {
+		return needed[path.Base(info.Location)] || !info.Modified.Before(keep.Since)
+	})
 	if !keep.DryRun {
 		err = t.forget(ctx, oldest, log, data)
 	}
