@@ -58,6 +58,7 @@ type merger struct {
 
 func newMerger(s *Spec, rows Rows) *merger {
 	m := &merger{Spec: s, rows: rows, order: func(int, int) int { return 0 }, flags: make([]bool, rows.Rows)}
+	m.table.add = make([]entry, 0, rows.Rows)
 	for i, c := range rows.Columns {
 		h := s.History
 		if i == s.Deleted || (h != nil && (i == h.Active || i == h.Start || i == h.End)) {
