@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"slices"
 	"regexp"
 	"strings"
 
@@ -10,20 +11,25 @@ import (
 )
 
 func target() plan.Node {
+	input := plan.Option{Name: "input", Summary: "The node whose rows are written.", Kind: plan.Input, Required: true}
 	return plan.Node{
 		Type:    "target",
-		Summary: "Writes rows to a file, which is replaced atomically.",
+		Summary: "Writes rows to a table, or to one file, in one atomic commit.",
 		Target:  true,
-		Options: []plan.Option{
-			{Name: "input", Summary: "The node whose rows are written.", Kind: plan.Input, Required: true},
-			{Name: "path", Summary: "The file to write.", Required: true},
-			{Name: "format", Summary: "The file's format. By default its extension says."},
-			{Name: "compression", Summary: "The codec, such as gzip or zstd."},
-			{Name: "sort_by", Summary: `The order of rows, such as ["day", "amount desc"].`, Kind: plan.Expression, List: true},
-			csvOption("How to write delimited text.",
-				plan.Option{Name: "record_separator", Summary: "What ends each row. By default a line feed."}),
-		},
-		Build: buildTarget,
+		Options: slices.Concat([]plan.Option{input}, storageOptions(), syncOptions(), ownerOptions()),
+		Build:   buildTarget,
+	}
+}
+
+// storageOptions are the keys of both a file and a table.
+func storageOptions() []plan.Option {
+	return []plan.Option{
+		{Name: "path", Summary: "The file to write or, with table, the table's folder."},
+		{Name: "format", Summary: "By default delta for a table, and for a file what its extension says."},
+		{Name: "compression", Summary: "The codec, such as gzip or zstd."},
+		{Name: "sort_by", Summary: `The order of rows in a file, such as ["day", "amount desc"].`, Kind: plan.Expression, List: true},
+		csvOption("How to write delimited text.",
+			plan.Option{Name: "record_separator", Summary: "What ends each row. By default a line feed."}),
 	}
 }
 
@@ -32,7 +38,16 @@ func buildTarget(b plan.Builder) (*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	var problems diag.List
+	switch o := b.Options(); {
+	case o.Get("table").IsSet() || o.Get("reference").IsSet():
+		return writeTable(b, input)
+	case !o.Get("path").IsSet():
+		return nil, o.Errorf(`a target needs "table", "reference" or "path"`)
+	}
+	problems := refuseKeys(b.Options(), slices.Concat(syncOptions(), ownerOptions()), "needs table: a file is always replaced whole")
+	if b.Options().Get("sync").String() == "overwrite" {
+		problems = slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return d.Span == b.Options().Get("sync").KeySpan })
+	}
 	keys, err := sortByKeys(b, input)
 	if problems.Add(err); len(keys) > 0 {
 		input = plan.NewSort(input, keys)
