@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/table"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -47,7 +49,7 @@ func (p *Pipeline) hasSameFile(other *Pipeline) bool {
 	return p.graph.File.Path == other.graph.File.Path
 }
 
-// Check reports every error that can be found from the schemas of the pipeline's sources. A local file that is
+// Check reports every error that can be found from the schemas of the pipeline's sources. A table or local file that is
 // missing, but that one of the others writes, gets a warning instead, and its columns are not checked.
 func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 	s := p.begin(ctx)
@@ -64,18 +66,23 @@ func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 // await sets aside the nodes that read a file which is missing until another pipeline has run.
 func (s *session) await(other *Pipeline) {
 	_, writes := other.graph.Accesses()
-	writes = slices.DeleteFunc(writes, func(w pipeline.Access) bool { return !w.IsMissing() })
-	if len(writes) == 0 {
-		return
-	}
 	reads, _ := s.graph.Accesses()
 	for _, read := range reads {
-		if slices.ContainsFunc(writes, read.Includes) {
+		if slices.ContainsFunc(writes, func(w pipeline.Access) bool { return read.Includes(w) && s.awaits(read, w) }) {
 			d := diag.Warningf(read.Path.Span, "the columns of %s cannot be checked until %s has run", read.Path.Value, other.file)
 			d.Node, s.run.Awaited = read.Node, append(s.run.Awaited, read.Node)
 			s.run.Warn(d)
 		}
 	}
+}
+
+// awaits reports whether a read finds nothing until a write is done.
+func (s *session) awaits(read, write pipeline.Access) bool {
+	if write.Table == "" {
+		return write.IsMissing()
+	}
+	_, err := s.run.Lake.ByName(s.ctx, write.Table)
+	return errors.Is(err, table.ErrNoTable) && (!read.Shared || !write.Shared)
 }
 
 // Schema returns the columns that a node gives, or a target takes. The node "" is the last in the file.

@@ -30,6 +30,20 @@ type Report struct {
 	Elapsed          time.Duration
 	// Nodes are those that the optimised plan has work for, inputs first.
 	Nodes []NodeReport
+	// Tables are those that the run has committed to.
+	Tables []TableReport
+}
+
+// TableReport is what a run did to a table.
+type TableReport struct {
+	Node, Table string
+	Version     int64
+	// Changed is false if the run made no version.
+	Changed bool
+	// The counts are of keys for a merge, and otherwise of rows.
+	Inserted, Updated, Deleted, Unchanged int64
+	// SchemaChanges are such as "added shade string".
+	SchemaChanges []string
 }
 
 // NodeReport is one node's part in a run. A filter may have run ahead of the nodes before it, which then see fewer rows.
@@ -57,6 +71,7 @@ type RuleReport struct {
 func (s *session) report(status Status, elapsed time.Duration) *Report {
 	r := &Report{
 		Pipeline: s.Info(), RunID: s.run.ID, Status: status, RunTime: s.run.Env.Now, Started: s.started, Elapsed: elapsed,
+		Tables: s.tableReports(),
 	}
 	positions := map[string]int{}
 	stats := s.stats.Snapshot()

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,7 +53,9 @@ type job struct {
 	pipeline      *Pipeline
 	reads, writes []pipeline.Access
 	// after holds the jobs whose output this one reads.
-	after   []*job
+	after []*job
+	// follows says that another job writes one of its tables too, so a plan made early may be of an old version.
+	follows bool
 	session *session
 	roots   []*plan.Op
 }
@@ -72,6 +73,7 @@ func schedule(pipelines []*Pipeline) (ordered []*job, err error) {
 			if k != i && j.readsFrom(other) {
 				j.after = append(j.after, other)
 			}
+			j.follows = j.follows || (k != i && j.sharesTable(other))
 			if k < i {
 				problems = append(problems, j.clashes(other)...)
 			}
@@ -99,15 +101,21 @@ func cycleOf(jobs []*job) error {
 }
 
 func (j *job) readsFrom(other *job) bool {
-	return slices.ContainsFunc(j.reads, func(read pipeline.Access) bool { return slices.ContainsFunc(other.writes, read.Includes) })
+	return slices.ContainsFunc(j.reads, func(read pipeline.Access) bool {
+		// Two references to one table need no order.
+		return slices.ContainsFunc(other.writes, func(w pipeline.Access) bool { return read.Includes(w) && (!read.Shared || !w.Shared) })
+	})
+}
+
+func (j *job) sharesTable(other *job) bool {
+	return slices.ContainsFunc(j.writes, func(w pipeline.Access) bool { return w.Table != "" && slices.ContainsFunc(other.writes, w.Includes) })
 }
 
 // clashes reports the places that both jobs write.
 func (j *job) clashes(other *job) (problems diag.List) {
 	for _, mine := range j.writes {
-		if slices.ContainsFunc(other.writes, func(theirs pipeline.Access) bool { return theirs.Location == mine.Location }) {
-			d := diag.Errorf(mine.Path.Span, "%s is also written by %s", mine.Path.Value, other.pipeline.file)
-			d.Node, problems = mine.Node, append(problems, d)
+		if at := slices.IndexFunc(other.writes, mine.Clashes); at >= 0 {
+			problems = append(problems, mine.Clash(other.writes[at], other.pipeline.file))
 		}
 	}
 	return j.pipeline.workspace.config.Secrets.Diagnostics(problems)
@@ -118,7 +126,7 @@ func prepareAll(jobs []*job) error {
 	var problems diag.List
 	for _, j := range jobs {
 		var err error
-		if len(j.after) == 0 {
+		if len(j.after) == 0 && !j.follows {
 			err = j.prepare()
 		} else {
 			err = j.checkEarly()
@@ -159,14 +167,11 @@ func (j *job) run() (report *Report, err error) {
 	s := j.session
 	defer s.end()
 	s.started = time.Now().Add(-s.spent) // not counting the wait for its turn
-	if len(j.after) > 0 {
-		err = j.prepare()
-		if failure, ok := errors.AsType[*Error](err); ok {
-			failure.Invalid = false // the pipelines before it have written
-		}
+	if len(j.after) > 0 || j.follows {
+		err = afterWriting(j.prepare())
 	}
 	if err == nil {
-		err = s.execute(j.roots)
+		err = s.build(j.roots)
 	}
 	return s.report(s.outcome(err), s.spent), err
 }

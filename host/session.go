@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -35,6 +35,9 @@ type session struct {
 	started time.Time
 	// spent is the time taken by finished steps. Waiting for another pipeline between them does not count.
 	spent time.Duration
+	// committed holds the labels of the targets that are written, and tables what that did to those that are tables.
+	committed []string
+	tables    atomic.Pointer[[]TableReport]
 	// events is held while the caller is told something.
 	events *sync.Mutex
 }
@@ -58,6 +61,9 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 		// The rest is for batches in flight, and for garbage that is not yet collected.
 		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
 		Warn:   func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
+	}
+	s.run.Engine = engine.Options{
+		Workers: s.run.Workers, BatchRows: p.options.BatchRows, Budget: s.run.Budget, SpillDir: p.options.SpillDir,
 	}
 	s.run.Extensions = s.extensions()
 	return s
@@ -144,34 +150,15 @@ func (s *session) optimize(roots []*plan.Op) []*plan.Op {
 // execute runs Write operators, and commits their stages only if all of them were written whole.
 func (s *session) execute(roots []*plan.Op) error {
 	return s.failure(s.step(Running, func() error {
-		stages, err := engine.Run(s.ctx, s.optimize(roots), engine.Options{
-			Workers: s.run.Workers, BatchRows: s.options.BatchRows, Budget: s.run.Budget, SpillDir: s.options.SpillDir,
-			Stats: &s.stats,
-		})
+		options := s.run.Engine
+		options.Stats = &s.stats
+		stages, err := engine.Run(s.ctx, s.optimize(roots), options)
 		if err != nil {
 			return err
 		}
 		// Once the first is committed, stopping would leave the targets out of step.
-		return commit(context.WithoutCancel(s.ctx), roots, stages)
+		return s.commit(context.WithoutCancel(s.ctx), roots, stages)
 	}), false)
-}
-
-func commit(ctx context.Context, roots []*plan.Op, stages []plan.Stage) error {
-	for _, stage := range stages {
-		defer stage.Abort()
-	}
-	var committed []string
-	for i, stage := range stages {
-		if err := stage.Commit(ctx); err != nil {
-			d := diag.Errorf(roots[i].Span, "cannot commit: %w", err)
-			if d.Node = roots[i].Node; len(committed) > 0 {
-				d.Hint = "these targets were already written: " + strings.Join(committed, ", ")
-			}
-			return d
-		}
-		committed = append(committed, roots[i].Node)
-	}
-	return nil
 }
 
 // outcome returns the status of a session that ended with err.

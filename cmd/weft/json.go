@@ -28,15 +28,28 @@ type resultJSON struct {
 }
 
 type runJSON struct {
-	Pipeline string      `json:"pipeline"`
-	Domain   string      `json:"domain"`
-	File     string      `json:"file"`
-	RunID    string      `json:"run_id"`
-	Status   host.Status `json:"status"`
-	RunTime  time.Time   `json:"run_time"`
-	Started  time.Time   `json:"started"`
-	Seconds  float64     `json:"seconds"`
-	Nodes    []nodeJSON  `json:"nodes"`
+	Pipeline string        `json:"pipeline"`
+	Domain   string        `json:"domain"`
+	File     string        `json:"file"`
+	RunID    string        `json:"run_id"`
+	Status   host.Status   `json:"status"`
+	RunTime  time.Time     `json:"run_time"`
+	Started  time.Time     `json:"started"`
+	Seconds  float64       `json:"seconds"`
+	Nodes    []nodeJSON    `json:"nodes"`
+	Tables   []writtenJSON `json:"tables,omitempty"`
+}
+
+type writtenJSON struct {
+	Node          string   `json:"node"`
+	Table         string   `json:"table"`
+	Version       int64    `json:"version"`
+	Changed       bool     `json:"changed"`
+	Inserted      int64    `json:"inserted"`
+	Updated       int64    `json:"updated"`
+	Deleted       int64    `json:"deleted"`
+	Unchanged     int64    `json:"unchanged"`
+	SchemaChanges []string `json:"schema_changes,omitempty"`
 }
 
 type nodeJSON struct {
@@ -89,6 +102,7 @@ func runToJSON(r *host.Report) runJSON {
 	return runJSON{
 		Pipeline: r.Pipeline.Name, Domain: r.Pipeline.Domain, File: r.Pipeline.File, RunID: r.RunID, Status: r.Status,
 		RunTime: r.RunTime, Started: r.Started.UTC(), Seconds: r.Elapsed.Seconds(), Nodes: each(r.Nodes, nodeToJSON),
+		Tables: each(r.Tables, func(t host.TableReport) writtenJSON { return writtenJSON(t) }),
 	}
 }
 

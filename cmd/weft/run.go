@@ -15,7 +15,7 @@ func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run PIPELINE...",
 		Short: "Build the targets of pipelines",
-		Long: `Build the targets of pipelines, each pipeline after those whose files it reads.
+		Long: `Build the targets of pipelines, each pipeline after those whose files or tables it reads.
 A pipeline that fails, is interrupted or runs out of time changes none of its targets.`,
 		Example: `  weft run orders.toml
   weft run orders.toml --set day=2026-01-31 --memory 2GiB
@@ -36,6 +36,7 @@ A pipeline that fails, is interrupted or runs out of time changes none of its ta
 		},
 	}
 	runFlags(command, &options)
+	command.Flags().BoolVar(&options.FullRefresh, "full-refresh", false, "build each table anew from its input, and forget its marks")
 	command.Flags().BoolVar(&a.result.wanted, "json", false, "print the outcome, rows and times as JSON")
 	return command
 }

@@ -154,7 +154,20 @@ func nodeLines(report *host.Report) []string {
 		})
 	}
 	layout := fit(rows, []bool{false, false, true, true, true, false})
-	return each(rows, func(row []string) string { return "  " + layout.line(row) })
+	return append(each(rows, func(row []string) string { return "  " + layout.line(row) }), each(report.Tables, tableLine)...)
+}
+
+func tableLine(t host.TableReport) string {
+	if !t.Changed {
+		return fmt.Sprintf("  %s stays at version %d: nothing changed", t.Table, t.Version)
+	}
+	notes := []string{countText(t.Inserted) + " inserted"}
+	for i, count := range []int64{t.Updated, t.Deleted, t.Unchanged} {
+		if count > 0 {
+			notes = append(notes, countText(count)+[]string{" updated", " deleted", " unchanged"}[i])
+		}
+	}
+	return fmt.Sprintf("  %s is at version %d: %s", t.Table, t.Version, printable(strings.Join(append(notes, t.SchemaChanges...), ", ")))
 }
 
 func countText(n int64) string {

@@ -1,8 +1,8 @@
 package nodes
 
 import (
-	"slices"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/host/diag"

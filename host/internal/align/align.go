@@ -58,6 +58,8 @@ type Target struct {
 	// Properties are those in force, with columns as the table spells them.
 	Properties plan.Properties
 	Made       []string
+	// Measured counts the leading columns, without the audit columns after them.
+	Measured int
 	// Rebuild says that every stored row goes, and with them the marks.
 	Rebuild bool
 	Keys    []int

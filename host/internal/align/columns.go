@@ -160,6 +160,10 @@ func (a *aligner) finish() {
 		names, values = append(names, a.flag.Name), append(values, a.flag)
 	}
 	a.Rows = project(a.Rows, names, values)
+	a.Measured = len(schema)
+	for a.Measured > 0 && isReserved(schema[a.Measured-1].Name) && a.makes(schema[a.Measured-1].Name) {
+		a.Measured--
+	}
 	if p.Mode != table.Merge {
 		return
 	}

@@ -50,9 +50,33 @@ func Describe(op *plan.Op) string {
 	case *plan.Transform:
 		return "Transform " + s.Label + " giving " + named(op.Schema, expr.Refs(op.Schema))
 	case *plan.Write:
-		return "Write " + s.Label
+		return "Write " + s.Label + describeSync(s.Sync)
 	}
 	return strings.TrimPrefix(fmt.Sprintf("%T", op.Spec), "*plan.")
+}
+
+func describeSync(sync *plan.Sync) string {
+	if sync == nil {
+		return ""
+	}
+	text := " (" + sync.Format + ") " + string(sync.Mode)
+	add := func(shown bool, heading string, items ...string) {
+		if shown {
+			text += "; " + strings.TrimSpace(heading+" "+strings.Join(items, ", "))
+		}
+	}
+	add(sync.Reference, "by reference")
+	add(len(sync.NaturalKeys) > 0, "keys", sync.NaturalKeys...)
+	add(sync.SequenceBy != "", "sequence", sync.SequenceBy)
+	add(sync.SCD2, "SCD 2 by the", sync.Granularity)
+	add(len(sync.NonSCD2Columns) > 0, "in place", sync.NonSCD2Columns...)
+	add(sync.DeleteColumn != "", "delete where", sync.DeleteColumn)
+	add(sync.DeleteMissing, "delete missing keys")
+	add(sync.HardDelete, "hard deletes")
+	add(len(sync.PartitionBy) > 0, "partitioned by", sync.PartitionBy...)
+	add(sync.Buckets > 0, fmt.Sprint(sync.Buckets, " buckets by"), sync.BucketBy...)
+	add(len(sync.SortBy) > 0, "sorted by", sync.SortBy...)
+	return text
 }
 
 func describeJoin(join *plan.Join) string {

@@ -25,11 +25,30 @@ func (l *Lake) ByName(ctx context.Context, written string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	entry, err := l.catalog.Table(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if entry != nil {
+		// Its folder may have been deleted, or built anew in another format.
+		if t, err := l.named(ctx, name, entry.Location, entry.Format); !errors.Is(err, table.ErrNoTable) {
+			return t, err
+		}
+	}
 	location, err := l.DefaultLocation(name)
 	if err != nil {
 		return nil, err
 	}
-	return l.At(ctx, name, location, "")
+	return l.named(ctx, name, location, "")
+}
+
+// named is At, for a folder that may hold a table of another name.
+func (l *Lake) named(ctx context.Context, name, location, format string) (*Table, error) {
+	t, err := l.At(ctx, name, location, format)
+	if err == nil && t.Record != nil && t.Record.Name != name {
+		return nil, fmt.Errorf("%w %s", table.ErrNoTable, name)
+	}
+	return t, err
 }
 
 // At finds the table in a folder, which messages call by the name. The format "" is recognised. A folder that holds no

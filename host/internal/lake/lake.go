@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/catalog"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
@@ -22,15 +23,19 @@ type Lake struct {
 	registry  *registry.Registry
 	config    config.Settings
 	settings  expr.Settings
+	catalog   *catalog.Catalog
 }
 
 // New touches nothing.
 func New(w *config.Workspace, r *registry.Registry, configured config.Settings, settings expr.Settings) *Lake {
-	return &Lake{workspace: w, registry: r, config: configured, settings: settings}
+	return &Lake{workspace: w, registry: r, config: configured, settings: settings, catalog: catalog.Open(w.Root, w.Catalog)}
 }
 
 // Close releases the catalog.
-func (l *Lake) Close() {}
+func (l *Lake) Close() { l.catalog.Close() }
+
+// Catalog returns the workspace's catalog.
+func (l *Lake) Catalog() *catalog.Catalog { return l.catalog }
 
 // maxNamePart keeps a part of a name within what file systems allow a folder.
 const maxNamePart = 255

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/table"
 )
 
@@ -19,9 +20,13 @@ type Record struct {
 	Name   string `json:"name"`
 	Format string `json:"format"`
 	Owner  Owner  `json:"owner"`
+	// Side marks a history or quarantine table, to which any pipeline may add.
+	Side bool `json:"side,omitempty"`
+	// Made names the columns that took values of another type.
+	Made []string `json:"made,omitempty"`
 	// Properties are the owner's target keys that another pipeline's reference, and maintenance, must follow.
 	Properties Properties `json:"properties"`
-	// Marks are by domain, pipeline, target and the node that has the watermark.
+	// Marks are by "domain/pipeline/node", of the node that has the watermark.
 	Marks map[string]Blob `json:"marks,omitempty"`
 	// Memory is the merge's own account of its remembered rows.
 	Memory json.RawMessage `json:"memory,omitempty"`
@@ -40,14 +45,30 @@ type Owner struct {
 	Pipeline string `json:"pipeline"`
 }
 
-// Properties are a table's target keys.
+// Properties are plan.Properties as they are stored.
 type Properties struct {
-	Sync        string   `json:"sync"`
-	Managed     string   `json:"managed"`
-	NaturalKeys []string `json:"natural_keys,omitempty"`
-	SortBy      []string `json:"sort_by,omitempty"`
-	// MetadataRetention is in days.
-	MetadataRetention int64 `json:"metadata_retention,omitempty"`
+	Mode              table.Operation   `json:"sync"`
+	Managed           string            `json:"managed"`
+	NaturalKeys       []string          `json:"natural_keys,omitempty"`
+	SequenceBy        string            `json:"sequence_by,omitempty"`
+	SCD2              bool              `json:"scd2,omitempty"`
+	Granularity       string            `json:"granularity,omitempty"`
+	NonSCD2Columns    []string          `json:"non_scd2_columns,omitempty"`
+	DeleteColumn      string            `json:"delete_column,omitempty"`
+	HardDelete        bool              `json:"hard_delete,omitempty"`
+	DeleteMissing     bool              `json:"delete_missing,omitempty"`
+	RowID             bool              `json:"row_id,omitempty"`
+	PartitionBy       []string          `json:"partition_by,omitempty"`
+	SortBy            []string          `json:"sort_by,omitempty"`
+	Buckets           int               `json:"buckets,omitempty"`
+	BucketBy          []string          `json:"bucket_by,omitempty"`
+	HiveCompatible    bool              `json:"hive_compatible,omitempty"`
+	IndexColumns      []string          `json:"index_columns,omitempty"`
+	Compression       string            `json:"compression,omitempty"`
+	CSV               *format.CSV       `json:"csv,omitempty"`
+	MetadataRetention int64             `json:"metadata_retention,omitempty"`
+	Comment           string            `json:"comment,omitempty"`
+	Labels            map[string]string `json:"labels,omitempty"`
 }
 
 // Blob is some bytes: in Data if they are few, and otherwise in a file under StateFolder.

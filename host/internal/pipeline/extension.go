@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/plan"
 )
 
@@ -21,5 +22,5 @@ func (b *builder) extensionFunction(span diag.Span, extension, function string) 
 // amongRegistrations reports whether a file lies where registrations do. A pipeline that could write one could grant
 // itself any extension.
 func (g *Graph) amongRegistrations(location string) bool {
-	return path.Dir(location) == withoutLinks(filepath.ToSlash(g.File.Workspace.Extensions))
+	return path.Dir(location) == config.WithoutLinks(filepath.ToSlash(g.File.Workspace.Extensions))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/sql"
@@ -26,6 +27,8 @@ type Run struct {
 	// Extensions are loaded as nodes name them.
 	Extensions *plugin.Session
 	Lake       *lake.Lake
+	// Engine is how a target runs plans of its own.
+	Engine engine.Options
 	// FullRefresh builds tables anew.
 	FullRefresh bool
 	// Warn is safe for concurrent use.
@@ -44,6 +47,8 @@ type lowering struct {
 	// sides holds the Write operators that nodes have beside their output.
 	sides    map[*node][]*plan.Op
 	problems diag.List
+	// tableColumns names the columns of the tables that are read, and tablesWritten the tables that are written.
+	tableColumns, tablesWritten []string
 	// building is the node that was begun last, at which a cancellation or a timeout is reported.
 	building *node
 }
@@ -90,7 +95,9 @@ func (g *Graph) Rows(run Run, name string) (*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.isTarget() {
+	if write, isWrite := l.built[n].Spec.(*plan.Write); isWrite && write.Sync != nil && len(n.inputs) > 0 {
+		return l.built[n.inputs[0].node], nil
+	} else if isWrite {
 		return l.built[n].Inputs[0], nil
 	}
 	return l.built[n], nil

@@ -2,14 +2,15 @@ package pipeline
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/store"
 )
@@ -23,10 +24,26 @@ type Access struct {
 	Path diag.Text
 	// Location is the same for all spellings of one place.
 	Location string
+	// Table is the name of a table, in lower case. Its Location is where it lies unless the catalog says otherwise.
+	Table string
+	// Shared marks a write to a table that other pipelines may write too.
+	Shared bool
+}
+
+// Clashes reports whether two writes would destroy each other's output.
+func (a Access) Clashes(other Access) bool {
+	if a.Table != "" && a.Table == other.Table {
+		return !a.Shared && !other.Shared
+	}
+	return a.Location != "" && other.Location != "" &&
+		(a.Location == other.Location || (a.Table+other.Table != "" && lake.Overlap(a.Location, other.Location)))
 }
 
 // Includes reports whether reading a, which may be a folder or a pattern, reads what was written at another.
 func (a Access) Includes(written Access) bool {
+	if a.Table != "" {
+		return a.Table == written.Table
+	}
 	for location := written.Location; ; {
 		if matched, _ := path.Match(a.Location, location); matched || a.Location == location {
 			return true
@@ -41,70 +58,96 @@ func (a Access) Includes(written Access) bool {
 
 // IsMissing reports whether the place is a local one that does not exist.
 func (a Access) IsMissing() bool {
-	if store.Scheme(a.Location) != "" {
+	if store.Scheme(a.Location) != "" || a.Location == "" {
 		return false
 	}
 	_, err := os.Stat(a.Location)
 	return errors.Is(err, os.ErrNotExist)
 }
 
-// Accesses returns the places that the pipeline's sources read and its targets write.
+// Accesses returns the places that the pipeline's sources read and its targets write. A reference both reads its table,
+// since it needs it built, and writes it.
 func (g *Graph) Accesses() (reads, writes []Access) {
-	add := func(list *[]Access, n *node, options plan.Value) {
-		text := options.Get(pathKey).Text()
-		if location, err := g.locate(text.Value); err == nil {
-			*list = append(*list, Access{n.name, text, withoutLinks(location)})
-		}
-	}
 	for _, n := range g.nodes {
-		if n.isTarget() {
-			add(&writes, n, n.options)
-		} else {
-			add(&reads, n, n.options)
+		found := g.accessOf(n, n.options)
+		if reference := n.options.Get("reference"); n.isTarget() && reference.IsSet() {
+			found = g.tableAccess(n, reference.Text(), "", true)
+			reads = append(reads, found...)
+		}
+		if !n.isTarget() {
+			reads = append(reads, found...)
+		} else if writes = append(writes, found...); n.options.Get("history").Bool() && len(found) > 0 && found[0].Table != "" {
+			history := found[0]
+			history.Table, history.Shared = history.Table+historySuffix, true
+			if history.Location != "" {
+				history.Location += historySuffix
+			}
+			writes = append(writes, history)
 		}
 		for _, options := range n.inline {
-			add(&reads, n, options)
+			reads = append(reads, g.accessOf(n, options)...)
 		}
 	}
 	return reads, writes
 }
 
+func (g *Graph) accessOf(n *node, options plan.Value) []Access {
+	text := options.Get(pathKey).Text()
+	if name := options.Get("table"); name.IsSet() && !options.Get("connection").IsSet() {
+		return g.tableAccess(n, name.Text(), text.Value, false)
+	}
+	if location, err := g.locate(text.Value); err == nil {
+		return []Access{{Node: n.name, Path: text, Location: config.WithoutLinks(location)}}
+	}
+	return nil
+}
+
+func (g *Graph) tableAccess(n *node, written diag.Text, folder string, shared bool) []Access {
+	name, err := lake.Name(written.Value)
+	if err != nil {
+		return nil
+	}
+	access := Access{Node: n.name, Path: written, Table: name, Shared: shared}
+	if warehouse, err := g.File.Workspace.Warehouse(); folder == "" && err == nil && !shared {
+		folder = store.Join(warehouse, strings.Split(name, ".")...)
+	}
+	if location, err := g.locate(folder); err == nil {
+		access.Location = config.WithoutLinks(location)
+	}
+	return []Access{access}
+}
+
 // locate returns the location of a path or URL as the user wrote it.
 func (g *Graph) locate(written string) (string, error) { return g.File.Workspace.Locate(written) }
 
-// withoutLinks resolves the symbolic links in as much of a local path as exists.
-func withoutLinks(location string) string {
-	if store.Scheme(location) != "" {
-		return location
+// Clash describes a write that Clashes with one that somebody else makes.
+func (a Access) Clash(other Access, writer string) *diag.Diagnostic {
+	d := diag.Errorf(a.Path.Span, "%s is also written by %s", a.Path.Value, writer).WithHint("give each target its own path")
+	if a.Table != other.Table {
+		d = diag.Errorf(a.Path.Span, "the paths of %s and of %s, which %s writes, are equal or nested: %s and %s",
+			a.Path.Value, other.Path.Value, writer, config.ShortPath(a.Location), config.ShortPath(other.Location))
+	} else if a.Table != "" {
+		d.Hint = "a table has one owner; other pipelines write into it through reference"
 	}
-	if resolved, err := filepath.EvalSymlinks(location); err == nil {
-		return filepath.ToSlash(resolved)
-	}
-	parent := filepath.Dir(location)
-	if len(parent) >= len(location) {
-		return filepath.ToSlash(location)
-	}
-	return path.Join(withoutLinks(parent), filepath.Base(location))
+	d.Node = a.Node
+	return d
 }
 
 // checkTargets refuses writes that would destroy another target's output, or the workspace's own files.
 func (g *Graph) checkTargets() {
 	_, writes := g.Accesses()
-	own, writers := withoutLinks(g.File.Path), map[string]string{}
-	for _, w := range writes {
+	own := config.WithoutLinks(g.File.Path)
+	for i, w := range writes {
 		n, isToml := g.byName[w.Node], store.Scheme(w.Location) == "" && strings.EqualFold(path.Ext(w.Location), ".toml")
-		switch other, taken := writers[w.Location]; {
-		case taken:
-			g.report(n, diag.Errorf(w.Path.Span, "%s is also written by the node %q", w.Path.Value, other).
-				WithHint("give each target its own path"))
+		switch other := slices.IndexFunc(writes[:i], w.Clashes); {
+		case other >= 0:
+			g.report(n, w.Clash(writes[other], fmt.Sprintf("the node %q", writes[other].Node)))
 		case w.Location == own || (isToml && config.IsPipeline(w.Location)):
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a pipeline file", w.Path.Value))
 		case isToml && path.Base(w.Location) == config.WorkspaceFile:
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a workspace's settings", w.Path.Value))
 		case isToml && g.amongRegistrations(w.Location):
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would change the registration of an extension", w.Path.Value))
-		default:
-			writers[w.Location] = w.Node
 		}
 	}
 }
@@ -113,7 +156,7 @@ func (g *Graph) checkTargets() {
 func (g *Graph) warnOfFeedback(run Run) {
 	reads, writes := g.Accesses()
 	for _, w := range writes {
-		if i := slices.IndexFunc(reads, func(read Access) bool { return read.Includes(w) }); i >= 0 {
+		if i := slices.IndexFunc(reads, func(read Access) bool { return read.Table == "" && read.Includes(w) }); i >= 0 {
 			d := diag.Warningf(w.Path.Span, "the node %q reads %s, so the next run may read this output as its input",
 				reads[i].Node, reads[i].Path.Value).WithHint("unless that is meant, write to another folder")
 			d.Node = w.Node

@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"errors"
-
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/plan"
@@ -15,6 +13,9 @@ func (b *builder) Table(ref plan.TableRef) (table.Snapshot, error) {
 		return nil, diag.At(span, err)
 	}
 	snapshot, err := found.Version(b.Context(), ref.Version)
+	if err == nil {
+		b.tableColumns = append(b.tableColumns, snapshot.Definition().Schema.Names()...)
+	}
 	return snapshot, diag.At(span, err).Err()
 }
 
@@ -29,10 +30,6 @@ func (b *builder) findTable(ref plan.TableRef) (*lake.Table, diag.Span, error) {
 	}
 	found, err := b.run.Lake.At(b.Context(), ref.Path.Value, location, ref.Format)
 	return found, ref.Path.Span, err
-}
-
-func (b *builder) Sync(*plan.Op, plan.Sync) (*plan.Op, error) {
-	return nil, errors.New("this host writes no tables")
 }
 
 func (b *builder) Also(write *plan.Op) { b.sides[b.node] = append(b.sides[b.node], write) }
