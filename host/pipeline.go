@@ -54,13 +54,29 @@ func (p *Pipeline) hasSameFile(other *Pipeline) bool {
 func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 	s := p.begin(ctx)
 	defer s.end()
+	var rivals diag.List
 	for _, other := range others {
 		if !p.hasSameFile(other) {
 			s.await(other)
+			rivals = append(rivals, p.rivalry(other)...)
 		}
 	}
-	_, err := s.lower(p.graph.Targets)
-	return err
+	if _, err := s.lower(p.graph.Targets); err != nil {
+		return err
+	}
+	for _, d := range rivals {
+		d.Severity = diag.Warning
+		s.run.Warn(d)
+	}
+	return nil
+}
+
+// rivalry reports the tables that only the first of two pipelines to run can build.
+func (p *Pipeline) rivalry(other *Pipeline) diag.List {
+	_, mine := p.graph.Accesses()
+	_, theirs := other.graph.Accesses()
+	mine = slices.DeleteFunc(mine, func(w pipeline.Access) bool { return w.Table == "" })
+	return (&job{pipeline: p, writes: mine}).clashes(&job{pipeline: other, writes: theirs})
 }
 
 // await sets aside the nodes that read a file which is missing until another pipeline has run.

@@ -131,8 +131,8 @@ func (a *aligner) makes(name string) bool {
 // marksDeletes reports whether the table's ziw_is_deleted is its own, and not one that passes through.
 func (a *aligner) marksDeletes() bool {
 	p := a.Properties
-	if p.DeleteColumn != "" || p.DeleteMissing {
-		return !p.HardDelete
+	if (p.DeleteColumn != "" || p.DeleteMissing) && !p.HardDelete {
+		return true
 	}
 	return a.kept != nil && a.kept.Definition.Schema.Index(deletedColumn) >= 0 && a.Input.Schema.Index(deletedColumn) < 0
 }
