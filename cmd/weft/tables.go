@@ -23,8 +23,16 @@ func (a *app) tableCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(
+		a.tableListCommand(),
 		a.tableShowCommand(),
 		a.tableSchemaCommand(),
+		a.tableHistoryCommand(),
+		a.tableStatsCommand(),
+		a.tableRestoreCommand(),
+		a.tableCompactCommand(),
+		a.tableVacuumCommand(),
+		a.tableDropCommand(),
+		a.tableRebuildCommand(),
 	)
 	return command
 }

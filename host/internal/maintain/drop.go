@@ -1,0 +1,112 @@
+package maintain
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/host/internal/lake"
+	"github.com/weft/weft/host/store"
+	"github.com/weft/weft/host/table"
+)
+
+// Drop deletes a table that weft manages. It returns the files that went, and those in the folder that are not the table's.
+func Drop(ctx context.Context, t *lake.Table, dryRun bool) (gone, left []store.Info, err error) {
+	leases, err := t.Leases(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if at := slices.IndexFunc(leases, func(l lake.Lease) bool { return !l.Expired }); at >= 0 {
+		return nil, nil, fmt.Errorf("a run has been building %s since %s; if it was killed, delete %s",
+			t.Place.Name, leases[at].Since.Format(time.RFC3339), leases[at].Location)
+	}
+	data, err := dataFiles(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := t.Place.Store.List(ctx, t.Place.Location, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	var logs []store.Info
+	for _, file := range files {
+		switch within := strings.TrimPrefix(file.Location, t.Place.Location+"/"); {
+		case isLog(t.Format.Name, within):
+			logs = append(logs, file)
+		case data[file.Location]:
+			gone = append(gone, file)
+		default:
+			left = append(left, file)
+		}
+	}
+	// The logs go last and from their ends, so that a drop which was cut short still finds a table to finish.
+	slices.Reverse(logs)
+	if gone = append(gone, logs...); dryRun {
+		return gone, left, nil
+	}
+	if err := t.Table.Drop(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := deleteAll(context.WithoutCancel(ctx), t.Place.Store, gone); err != nil {
+		return nil, nil, fmt.Errorf("%s is partly deleted, so drop it again: %w", t.Place.Name, err)
+	}
+	deleteEmptyFolders(ctx, t.Place.Store, t.Place.Location)
+	return gone, left, nil
+}
+
+// dataFiles returns the locations of the latest version's files, of earlier versions', and of those that crashes left.
+func dataFiles(ctx context.Context, t *lake.Table) (map[string]bool, error) {
+	live, err := t.Latest.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unused, err := t.Vacuum(ctx, table.Retention{From: t.Latest.Version(), Since: time.Now().Add(skew), DryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	locations := map[string]bool{}
+	for _, file := range live {
+		locations[store.Join(t.Place.Location, file.Path)], locations[file.Path] = true, true
+	}
+	// Writers of tables put a UUID in each name. A file without one was put there by somebody.
+	generated := regexp.MustCompile(`[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}`)
+	for _, file := range unused {
+		if generated.MatchString(path.Base(file.Location)) {
+			locations[file.Location] = true
+		}
+	}
+	return locations, nil
+}
+
+// isLog reports whether a path from a table's folder is in one of the folders that its format keeps for itself.
+func isLog(format, within string) bool {
+	folder, _, _ := strings.Cut(within, "/")
+	switch folder {
+	case "_delta_log":
+		return format == "delta" || format == "uniform"
+	case "metadata":
+		return format == "iceberg" || format == "uniform"
+	}
+	return folder == table.OwnFolder
+}
+
+// deleteEmptyFolders only tidies, so it ignores errors. A store refuses to delete a folder that holds anything.
+func deleteEmptyFolders(ctx context.Context, files store.Store, folder string) {
+	within, err := files.List(ctx, folder, false)
+	if err != nil || store.Scheme(folder) != "" {
+		return
+	}
+	for _, info := range within {
+		if info.IsFolder {
+			deleteEmptyFolders(ctx, files, info.Location)
+		}
+	}
+	// Deleting a link to a folder would succeed whatever the folder holds.
+	if within, err = files.List(ctx, folder, false); err == nil && len(within) == 0 {
+		_ = files.Delete(ctx, folder)
+	}
+}
