@@ -86,6 +86,7 @@ pipeline is invalid, in which case nothing was written.`,
 		a.schemaCommand(),
 		a.explainCommand(),
 		a.tableCommand(),
+		a.runsCommand(),
 		a.functionsCommand(),
 		a.pluginCommand(),
 	)

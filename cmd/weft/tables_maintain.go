@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,7 +65,7 @@ By default the versions of the last 7 days are kept. With both flags, what eithe
 	}
 	flags := command.Flags()
 	flags.Var(parsed("N", &keep, countUpTo(math.MaxInt32)), "keep", "keep the newest N versions")
-	flags.Var(parsed("DURATION", &vacuum.Retain, parseRetention), "retain", `keep the versions of this last while, such as "30 days"`)
+	flags.Var(parsed("DURATION", &vacuum.Retain, host.ParseDuration), "retain", `keep the versions of this last while, such as "30 days"`)
 	flags.BoolVar(&vacuum.DryRun, "dry-run", false, "only list the files that would be deleted")
 	return answering(a, command, "vacuumed", func(command *cobra.Command, w *host.Workspace, args []string) (host.Vacuumed, error) {
 		vacuum.Keep = int64(keep)
@@ -74,12 +73,6 @@ By default the versions of the last 7 days are kept. With both flags, what eithe
 	}, func(done host.Vacuumed) error {
 		return a.say("%s The oldest version kept is %d.", a.deleted(done.Deletion, vacuum.DryRun), done.OldestVersion)
 	})
-}
-
-// parseRetention gives the least time for none, since zero stands for the default.
-func parseRetention(text string) (time.Duration, error) {
-	length, err := host.ParseDuration(text)
-	return max(length, 1), err
 }
 
 func (a *app) tableDropCommand() *cobra.Command {
