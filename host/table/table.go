@@ -137,6 +137,7 @@ type FileWriter interface {
 // Commit is what a version changes.
 type Commit struct {
 	// Add holds files of this change or, to restore, of an earlier snapshot. Remove holds files of the base.
+	// A restore removes every file and adds all of the earlier snapshot, so a file may be in both, and then stays.
 	Add, Remove []File
 	Operation   Operation
 	// Record is the host's JSON, of at most MaxRecordBytes. It is stored atomically with the rest.

@@ -45,10 +45,14 @@ func Restore(ctx context.Context, t *lake.Table, old table.Snapshot) (int64, err
 	commit := table.Commit{
 		Operation: table.Restore, Time: time.Now().UTC(), Summary: map[string]string{"restored_version": strconv.FormatInt(old.Version(), 10)},
 	}
-	if commit.Add, commit.Remove, err = difference(ctx, old, t.Latest); err != nil {
+	// Only the format knows whether a file of both versions has the same rows deleted in each, so it gets all of both.
+	if commit.Add, err = old.Files(ctx); err != nil {
 		return 0, err
 	}
-	if err := checkPresent(ctx, &past, commit.Add); err != nil {
+	if commit.Remove, err = t.Latest.Files(ctx); err != nil {
+		return 0, err
+	}
+	if err := checkPresent(ctx, &past, without(commit.Add, commit.Remove)); err != nil {
 		return 0, fmt.Errorf("version %d of %s cannot be restored: %w", old.Version(), t.Place.Name, err)
 	}
 	change, err := t.Begin(ctx, t.Latest, definitionOf(&past))
@@ -74,16 +78,6 @@ func restoredRecord(t *lake.Table, old table.Snapshot) (*lake.Record, error) {
 	return record, nil
 }
 
-// difference returns the files to add to one version, and to remove from it, to get the wanted one.
-func difference(ctx context.Context, wanted, from table.Snapshot) (add, remove []table.File, err error) {
-	then, err := wanted.Files(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	now, err := from.Files(ctx)
-	return without(then, now), without(now, then), err
-}
-
 func without(files, others []table.File) []table.File {
 	paths := map[string]bool{}
 	for _, file := range others {
@@ -95,7 +89,7 @@ func without(files, others []table.File) []table.File {
 // checkPresent reads from each file, since another program's vacuum deletes files and leaves their versions in the log.
 func checkPresent(ctx context.Context, t *lake.Table, files []table.File) error {
 	for _, file := range files {
-		if _, err := drain(ctx, plan.NewLimit(plan.NewScan(t.Place.Name, t.Latest.Read([]table.File{file})), 1)); err != nil {
+		if err := drain(ctx, plan.NewLimit(plan.NewScan(t.Place.Name, t.Latest.Read([]table.File{file})), 1)); err != nil {
 			return err
 		}
 	}
@@ -115,26 +109,17 @@ func stateOf(record *lake.Record) []string {
 	return record.State
 }
 
-// drain counts an operator's rows.
-func drain(ctx context.Context, op *plan.Op) (int64, error) {
-	var sink counter
-	root := plan.NewWrite(op, "count", func(context.Context) (plan.Stage, error) { return &sink, nil })
+// drain computes an operator's rows, and keeps none.
+func drain(ctx context.Context, op *plan.Op) error {
+	root := plan.NewWrite(op, "check", func(context.Context) (plan.Stage, error) { return nowhere{}, nil })
 	_, err := engine.Run(ctx, []*plan.Op{root}, engine.Options{})
-	return sink.rows, err
+	return err
 }
 
-type counter struct{ rows int64 }
+type nowhere struct{}
 
-func (c *counter) Encode(batches []vec.Batch) (func() error, error) {
-	return func() error {
-		for _, batch := range batches {
-			c.rows += int64(batch.Rows)
-		}
-		return nil
-	}, nil
-}
-
-func (*counter) ChunkRows() int               { return vec.DefaultBatchRows }
-func (*counter) Close() error                 { return nil }
-func (*counter) Commit(context.Context) error { return nil }
-func (*counter) Abort()                       {}
+func (n nowhere) Encode([]vec.Batch) (func() error, error) { return n.Close, nil }
+func (nowhere) ChunkRows() int                             { return vec.DefaultBatchRows }
+func (nowhere) Close() error                               { return nil }
+func (nowhere) Commit(context.Context) error               { return nil }
+func (nowhere) Abort()                                     {}
