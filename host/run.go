@@ -167,6 +167,8 @@ func (j *job) run() (report *Report, err error) {
 	s := j.session
 	defer s.end()
 	s.started = time.Now().Add(-s.spent) // not counting the wait for its turn
+	finish := s.record()
+	defer func() { finish(report, err) }()
 	if len(j.after) > 0 || j.follows {
 		err = afterWriting(j.prepare())
 	}

@@ -58,7 +58,7 @@ func (w *Workspace) FindRun(ctx context.Context, id string) (run RecordedRun, er
 
 // record keeps the run in the catalog from now on, beside its work, until finish says how it ended.
 func (s *session) record() (finish func(*Report, error)) {
-	ctx, runs := context.WithoutCancel(s.ctx), s.workspace.openCatalog()
+	ctx, runs := context.WithoutCancel(s.ctx), s.run.Lake.Catalog()
 	running, stop, stopped := remembered(s.report(Running, s.spent)), make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -73,7 +73,6 @@ func (s *session) record() (finish func(*Report, error)) {
 		}
 	}()
 	return func(report *Report, failure error) {
-		defer runs.Close()
 		close(stop)
 		<-stopped
 		run := remembered(report)
@@ -101,6 +100,9 @@ func remembered(r *Report) catalog.Run {
 		}
 		run.Nodes = append(run.Nodes, node)
 	}
+	for _, written := range r.Tables {
+		run.Tables = append(run.Tables, catalog.Written(written))
+	}
 	return run
 }
 
@@ -118,6 +120,9 @@ func recalled(run catalog.Run) RecordedRun {
 			node.Rules = append(node.Rules, RuleReport(rule))
 		}
 		r.Nodes = append(r.Nodes, node)
+	}
+	for _, written := range run.Tables {
+		r.Tables = append(r.Tables, TableReport(written))
 	}
 	return RecordedRun{r, run.Error}
 }

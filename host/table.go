@@ -28,7 +28,7 @@ type tableWork struct {
 
 // withTables does some work, and redacts its error.
 func (w *Workspace) withTables(ctx context.Context, work func(*tableWork) error) error {
-	t := &tableWork{w, ctx, w.openCatalog(), map[string]*lake.Lake{}}
+	t := &tableWork{w, ctx, catalog.Open(w.config.Root, w.config.Catalog), map[string]*lake.Lake{}}
 	defer t.close()
 	err := work(t)
 	if err == nil {
@@ -46,10 +46,6 @@ func (w *Workspace) withTable(ctx context.Context, name string, work func(*table
 		}
 		return work(t, found)
 	})
-}
-
-func (w *Workspace) openCatalog() *catalog.Catalog {
-	return catalog.Open(w.config.Root, w.config.Catalog)
 }
 
 func (t *tableWork) close() {
@@ -104,7 +100,11 @@ func (t *tableWork) find(name string) (*lake.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := t.open(entry)
+	l, err := t.lake(entry.Domain)
+	if err != nil {
+		return nil, err
+	}
+	found, err := l.ByName(t.ctx, entry.Name)
 	switch {
 	case !errors.Is(err, table.ErrNoTable):
 		return found, err

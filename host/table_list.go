@@ -38,7 +38,8 @@ func (w *Workspace) Tables(ctx context.Context) (tables []TableInfo, err error) 
 	err = w.withTables(ctx, func(t *tableWork) error {
 		entries, err := t.entries()
 		for _, entry := range entries {
-			if info, _, isTable := t.describe(entry); isTable {
+			// A folder of the warehouse may hold a table that a path put there under another name.
+			if info, own, isTable := t.describe(entry); isTable && (own == nil || own.Name == entry.Name) {
 				tables = append(tables, info)
 			}
 		}

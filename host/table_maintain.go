@@ -24,7 +24,7 @@ func (w *Workspace) RestoreTable(ctx context.Context, name string, version int64
 		}
 		return err
 	})
-	return made, err
+	return made, unlessUnindexed(err)
 }
 
 // Compaction is what a compaction did. If it rewrote no file, it made no version.
@@ -50,7 +50,15 @@ func (w *Workspace) CompactTable(ctx context.Context, name string, options Optio
 			break
 		}
 	}
-	return done, err
+	return done, unlessUnindexed(err)
+}
+
+// unlessUnindexed forgives a catalog that missed a commit. Maintenance changes nothing that is looked up there.
+func unlessUnindexed(err error) error {
+	if errors.Is(err, lake.ErrUnindexed) {
+		return nil
+	}
+	return err
 }
 
 // DefaultRetention is how far back a vacuum keeps versions, unless it is told otherwise.
@@ -117,15 +125,13 @@ func (w *Workspace) DropTable(ctx context.Context, name string, dryRun bool) (do
 		if err != nil {
 			return err
 		}
-		found, err := t.open(entry)
-		missing := errors.Is(err, table.ErrNoTable)
-		if missing && entry.Format == "" {
-			return t.suggesting(name, err)
-		} else if err != nil && !missing {
+		found, err := t.find(name)
+		missing := errors.Is(err, table.ErrNoTable) && entry.Format != ""
+		if err != nil && !missing {
 			return err
 		}
 		var gone, left []store.Info
-		untouched := missing || maintain.IsUsers(found) || found.Record.Name != entry.Name
+		untouched := missing || maintain.IsUsers(found)
 		if !untouched {
 			if gone, left, err = maintain.Drop(ctx, found, dryRun); err != nil {
 				return err

@@ -90,3 +90,26 @@ func TestAClosedPipeIsQuiet(t *testing.T) {
 		t.Errorf("got %v, %q, %q", err, header, stderr)
 	}
 }
+
+func TestAKilledRunShowsAsSuch(t *testing.T) {
+	command, _ := endlessCommand(t, "run", "p.toml", "--timeout", "30s")
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	runs := func() string {
+		list := exec.CommandContext(t.Context(), "weft", "runs")
+		list.Dir = command.Dir
+		out, _ := list.CombinedOutput()
+		return string(out)
+	}
+	for deadline := time.Now().Add(20 * time.Second); !strings.Contains(runs(), " running "); {
+		if time.Now().After(deadline) {
+			t.Fatalf("got %s", runs())
+		}
+	}
+	_ = command.Process.Kill()
+	_ = command.Wait()
+	if got := runs(); !strings.Contains(got, " killed ") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -62,10 +62,12 @@ type Written struct {
 	Table   string `json:"table"`
 	Version int64  `json:"version"`
 	// Changed is false if the run made no version.
-	Changed bool `json:"changed"`
-	// Counts are of rows, by what became of them.
-	Counts        map[string]int64 `json:"counts,omitempty"`
-	SchemaChanges []string         `json:"schema_changes,omitempty"`
+	Changed       bool     `json:"changed"`
+	Inserted      int64    `json:"inserted"`
+	Updated       int64    `json:"updated"`
+	Deleted       int64    `json:"deleted"`
+	Unchanged     int64    `json:"unchanged"`
+	SchemaChanges []string `json:"schema_changes,omitempty"`
 }
 
 // storedRun adds what shows whether a run's process still lives.
