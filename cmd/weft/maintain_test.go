@@ -15,6 +15,7 @@ const maintainedPipeline = `[params]
 format = ""
 in = ""
 managed = "weft"
+new = "add"
 [nodes.in]
 type = "source"
 path = "${in}"
@@ -25,7 +26,7 @@ table = "mart.items"
 format = "${format}"
 managed = "${managed}"
 sync = "append"
-on_new_column = "add"
+on_new_column = "${new}"
 partition_by = ["part"]
 sort_by = ["id desc"]
 `
@@ -90,7 +91,7 @@ func TestEveryFormatIsMaintained(t *testing.T) {
 func TestADropLeavesAUsersTable(t *testing.T) {
 	folder, weft := maintained(t)
 	weft("run p.toml --set format=delta --set in=a.csv")
-	weft("run p.toml --set format=delta --set in=c.csv --set managed=user_with_data")
+	weft("run p.toml --set format=delta --set in=c.csv --set managed=user_with_data --set new=fail")
 	weft("table drop mart.items")
 	if got := weft("table show mart.items --format csv"); got != "1,x 2,y 4,x id,part" {
 		t.Errorf("%s holds %s", folder, got)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/weft/weft/host/internal/catalog"
 	"github.com/weft/weft/host/internal/profile"
@@ -28,6 +29,8 @@ func (t *Table) Commit(ctx context.Context, change table.Change, commit table.Co
 		}
 		commit.Record = data
 	}
+	// A vacuum goes by this time, so it is the clock's even when the run's own is set to the past.
+	commit.Time = time.Now().UTC()
 	version, err := change.Commit(ctx, commit)
 	if err != nil || record == nil {
 		return version, err

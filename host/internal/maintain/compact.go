@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/engine"
@@ -46,7 +45,7 @@ func Compact(ctx context.Context, t *lake.Table, env *expr.Env, options engine.O
 	}
 	defer result.Change.Abort()
 	version, err := t.Commit(context.WithoutCancel(ctx), result.Change, table.Commit{
-		Add: result.Add, Remove: result.Remove, Operation: table.Compact, Time: time.Now().UTC(),
+		Add: result.Add, Remove: result.Remove, Operation: table.Compact,
 		Summary: map[string]string{"files_removed": strconv.Itoa(len(result.Remove)), "files_added": strconv.Itoa(len(result.Add))},
 	}, t.Record)
 	return Compaction{version, len(result.Remove), len(result.Add)}, err

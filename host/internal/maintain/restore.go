@@ -43,7 +43,7 @@ func Restore(ctx context.Context, t *lake.Table, old table.Snapshot) (int64, err
 	}
 	defer release()
 	commit := table.Commit{
-		Operation: table.Restore, Time: time.Now().UTC(), Summary: map[string]string{"restored_version": strconv.FormatInt(old.Version(), 10)},
+		Operation: table.Restore, Summary: map[string]string{"restored_version": strconv.FormatInt(old.Version(), 10)},
 	}
 	// Only the format knows whether a file of both versions has the same rows deleted in each, so it gets all of both.
 	if commit.Add, err = old.Files(ctx); err != nil {
