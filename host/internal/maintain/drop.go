@@ -48,7 +48,7 @@ func Drop(ctx context.Context, t *lake.Table, dryRun bool) (gone, left []store.I
 	if gone = append(gone, logs...); dryRun {
 		return gone, left, nil
 	}
-	if err := t.Table.Drop(ctx); err != nil {
+	if err := t.Drop(ctx); err != nil {
 		return nil, nil, err
 	}
 	if err := deleteAll(context.WithoutCancel(ctx), t.Place.Store, gone); err != nil {
