@@ -206,7 +206,15 @@ func (c *change) retire(ctx context.Context, removed []*entry) ([]string, error)
 	for _, e := range removed {
 		retired = append(retired, e.Data)
 	}
-	return retired, each(removed, func(e *entry) error { return store.Copy(ctx, t.place.Store, t.at(e.Path), t.at(dataFolder+"/"+e.Data)) })
+	return retired, each(removed, func(e *entry) error {
+		info, err := t.place.Store.Stat(ctx, t.at(e.Path))
+		if isMissing(err) || (err == nil && (visible{info, e.Path}).data() != e.Data) {
+			return c.conflict() // the user has changed it since it was read
+		} else if err != nil {
+			return err
+		}
+		return store.Copy(ctx, t.place.Store, t.at(e.Path), t.at(dataFolder+"/"+e.Data))
+	})
 }
 
 // put writes the commit, if its version is free.

@@ -194,6 +194,11 @@ func TestAUsersFolder(t *testing.T) {
 	x.OK(x.Open().Repair(t.Context()))
 	x.Expect(x.At(table.Latest), x.Batch([]any{3, "a b"}, []any{2, "a%20b"}, []any{40, "a b"}))
 	x.Expect(x.At(0), original)
+	read := x.At(1)
+	add("zone=a b/0.csv", "id\n500\n")
+	if err := x.Put(read, x.Files(read)); !errors.Is(err, table.ErrConflict) {
+		t.Errorf("removing a file that the user has rewritten got %v", err)
+	}
 	x.OK(x.Commit(x.At(1), table.Commit{Add: x.Files(x.At(0)), Remove: x.Files(x.At(1)), Operation: table.Restore}))
 	x.Expect(x.At(2), original)
 	showsLatest(x)
