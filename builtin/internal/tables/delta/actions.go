@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 )
 
 // action is one line of a commit, or one row of a checkpoint.
@@ -65,9 +67,18 @@ type remove struct {
 	DeletionTimestamp    int64              `json:"deletionTimestamp"`
 	DataChange           bool               `json:"dataChange"`
 	ExtendedFileMetadata bool               `json:"extendedFileMetadata"`
-	PartitionValues      map[string]*string `json:"partitionValues"`
+	PartitionValues      map[string]*string `json:"partitionValues,omitzero"`
 	Size                 int64              `json:"size"`
 	DeletionVector       *deletionVector    `json:"deletionVector,omitempty"`
+}
+
+func (a *add) removal(now int64, dataChange bool) *remove {
+	r := &remove{Path: a.Path, DeletionTimestamp: now, DataChange: dataChange, Size: a.Size, DeletionVector: a.DeletionVector}
+	// The values are optional here, and a NULL among them breaks delta-rs's vacuum.
+	if !slices.Contains(slices.Collect(maps.Values(a.PartitionValues)), nil) {
+		r.ExtendedFileMetadata, r.PartitionValues = true, nonNil(a.PartitionValues)
+	}
+	return r
 }
 
 type reference struct {

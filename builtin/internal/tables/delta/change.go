@@ -83,7 +83,7 @@ func (c *change) Create(ctx context.Context, slot table.Slot) (table.FileWriter,
 	if c.definition.Buckets > 0 {
 		name += fmt.Sprintf("_%05d", slot.Bucket)
 	}
-	w, err := c.staged.Create(ctx, c.layout, c.layout.Folder(slot.Partition)+name+".parquet", slot)
+	w, err := c.staged.Create(ctx, c.layout, plainFolders(c.layout.Folder(slot.Partition))+name+".parquet", slot)
 	if err != nil {
 		return nil, err
 	}

@@ -120,7 +120,7 @@ func (c *change) actions(ctx context.Context, before *state, commit table.Commit
 	for _, file := range slices.Concat(commit.Remove, commit.Add) {
 		live, ok := before.files[file.Path]
 		if ok && !removed[file.Path] && !added[live.key()] {
-			actions = append(actions, action{Remove: &remove{live.Path, now, changesRows, true, nonNil(live.PartitionValues), live.Size, live.DeletionVector}})
+			actions = append(actions, action{Remove: live.removal(now, changesRows)})
 		}
 		if ok {
 			removed[file.Path] = true
@@ -144,7 +144,11 @@ func (c *change) addOf(ctx context.Context, file table.File, now int64) (*add, e
 	partition, err := c.formatPartition(file.Partition)
 	a := &add{
 		Path: escapePath(file.Path), PartitionValues: partition, Size: file.Size, ModificationTime: now,
-		Stats: c.formatStats(file), Tags: map[string]string{versionTag: strconv.Itoa(storedVersion)},
+		Tags: map[string]string{versionTag: strconv.Itoa(storedVersion)},
+	}
+	var private string
+	if a.Stats, private = c.formatStats(file); private != "" {
+		a.Tags[statsTag] = private
 	}
 	if c.definition.Buckets > 0 && file.Bucket >= 0 {
 		a.Tags[bucketTag] = strconv.Itoa(file.Bucket) + bucketing(c.definition)

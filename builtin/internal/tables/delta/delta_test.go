@@ -152,10 +152,13 @@ func TestStatisticsInTheLog(t *testing.T) {
 		[]any{2.5, 2.5, float32(0.1), long, -1, math.MaxInt64, 0},
 		[]any{math.NaN(), math.Inf(1), nil, long, 1001, -125, 4_000_000}))
 	file := filesOf(latest(tb))[0]
-	want := `{"numRecords":2,"minValues":{"d":-1.25,"f":0.10000000149011612,"far":"1970-01-01","inf":2.5,"s":"` + long[:64] + `","ts":"1969-12-31T23:59:59.999Z"},` +
+	want := `{"numRecords":2,"minValues":{"d":-1.25,"f":0.10000000149011612,"s":"` + long[:64] + `","ts":"1969-12-31T23:59:59.999Z"},` +
 		`"maxValues":{"d":92233720368547758.07,"f":0.10000000149011612,"s":"` + long[:63] + `b","ts":"1970-01-01T00:00:00.002Z"},` +
 		`"nullCount":{"d":0,"f":1,"far":0,"inf":0,"nan":0,"s":0,"ts":0}}`
-	if got := file.Own.(origin).add.Stats; got != want {
+	if got := file.Own.(origin).add.Stats; got != `{"numRecords":2,`+want[strings.Index(want, `"nullCount"`):] {
+		t.Errorf("other readers see only some columns' bounds: %s", got)
+	}
+	if got := file.Own.(origin).add.Tags[statsTag]; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	if file.Stats("nan").NoNaN || !file.Stats("f").NoNaN || file.Stats("f").Max.Value(0) != float32(0.1) || file.Stats("d").Max.Value(0) != vec.Widen(math.MaxInt64) {

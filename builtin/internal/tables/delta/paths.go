@@ -7,14 +7,32 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/builtin/internal/tables/datafile"
 	"github.com/weft/weft/host/store"
 )
 
 // escapePath spells a file's path as the URI that the log holds. A % that Hive's escaping left is escaped again.
-func escapePath(plain string) string {
+func escapePath(plain string) string { return escapeAllBut(plain, "/=-_.~") }
+
+// plainFolders escapes in Hive's folders all that a URI would. Writers spell a space or an & in the log in different
+// ways, and delta-rs fails to remove a file whose path it would spell otherwise. They all agree on %.
+func plainFolders(hive string) (folders string) {
+	for folder := range strings.SplitSeq(hive, "/") {
+		if folder = escapeAllBut(folder, "%=-_.~"); len(folder) > datafile.MaxFolderBytes {
+			folder = folder[:datafile.MaxFolderBytes-3]
+			folder = strings.TrimRight(folder[:len(folder)-2]+strings.Split(folder[len(folder)-2:], "%")[0], ".")
+		}
+		if folder != "" {
+			folders += folder + "/"
+		}
+	}
+	return folders
+}
+
+func escapeAllBut(plain, marks string) string {
 	var escaped []byte
 	for _, c := range []byte(plain) {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("/=-_.~", c) >= 0 {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte(marks, c) >= 0 {
 			escaped = append(escaped, c)
 		} else {
 			escaped = fmt.Appendf(escaped, "%%%02X", c)

@@ -47,6 +47,9 @@ func TestIntegrationDeltaRSReadsOurTables(t *testing.T) {
 			{3, true, 127, math.MinInt64, float32(1.1), math.Inf(1), 350, -125, long, []byte{0}, 20000, 1999, 1999, nil}},
 		{{4, nil, nil, nil, float32(math.NaN()), math.NaN(), nil, nil, nil, nil, nil, nil, nil, nil},
 			{5, nil, nil, nil, 7, math.Inf(-1), nil, nil, nil, nil, nil, 253402300799999999, nil, nil}},
+		{{6, true, -128, 9007199254740993, float32(0.1), 2.5, -125, math.MaxInt64, long + "z", []byte{255}, -1, 1001, -1001, nil},
+			{7, true, 127, math.MinInt64, float32(1.1), 1e300, 350, -125, long, []byte{0}, 20000, 1999, 1999, nil}},
+		{{8, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil, nil}},
 	} {
 		put("types", d, batchOf(d.Schema, rows...))
 	}

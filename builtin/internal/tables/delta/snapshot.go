@@ -19,6 +19,7 @@ import (
 const (
 	// versionTag promises statistics that are true bounds, and a float's maximum only where there is no NaN.
 	versionTag = "weft.version"
+	statsTag   = "weft.stats"
 	bucketTag  = "weft.bucket"
 )
 

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -20,15 +21,18 @@ const exactDoubleDigits = 15
 
 type fileStats struct {
 	Rows  *int64                     `json:"numRecords"`
-	Min   map[string]json.RawMessage `json:"minValues"`
-	Max   map[string]json.RawMessage `json:"maxValues"`
+	Min   map[string]json.RawMessage `json:"minValues,omitempty"`
+	Max   map[string]json.RawMessage `json:"maxValues,omitempty"`
 	Nulls map[string]json.RawMessage `json:"nullCount"`
 }
 
-func (s *shape) formatStats(file table.File) string {
+// formatStats returns a file's statistics. If one column has values but lacks a bound, delta-rs's PyArrow reader finds no
+// row for a filter on it, unless no column has any. So the bounds are then only in the private text, for a tag.
+func (s *shape) formatStats(file table.File) (public, private string) {
 	if file.Rows < 0 {
-		return ""
+		return "", ""
 	}
+	bounded := true
 	stats := fileStats{&file.Rows, map[string]json.RawMessage{}, map[string]json.RawMessage{}, map[string]json.RawMessage{}}
 	for i, f := range s.definition.Schema {
 		if file.Stats == nil || f.Type.IsNested() || slices.Contains(s.definition.PartitionBy, f.Name) {
@@ -38,18 +42,18 @@ func (s *shape) formatStats(file table.File) string {
 		if known.NullsKnown {
 			stats.Nulls[name] = toJSON(known.Nulls)
 		}
+		low, high := formatBound(known.Min, false), formatBound(known.Max, true)
 		// Readers disagree on where NaN sorts, so no bound is right for all.
-		if f.Type.IsFloat() && !known.NoNaN {
-			continue
-		}
-		if bound := formatBound(known.Min, false); bound != nil {
-			stats.Min[name] = bound
-		}
-		if bound := formatBound(known.Max, true); bound != nil {
-			stats.Max[name] = bound
+		if low != nil && high != nil && (known.NoNaN || !f.Type.IsFloat()) {
+			stats.Min[name], stats.Max[name] = low, high
+		} else if f.Type.Kind != vec.Binary && known.Nulls < file.Rows {
+			bounded = false
 		}
 	}
-	return string(toJSON(stats))
+	if bounded {
+		return string(toJSON(stats)), ""
+	}
+	return string(toJSON(fileStats{Rows: stats.Rows, Nulls: stats.Nulls})), string(toJSON(stats))
 }
 
 // formatBound returns nil for a bound that JSON, or some reader, cannot take.
@@ -115,7 +119,7 @@ func countRows(stats string) int64 {
 // statsOf serves table.File's Stats. What cannot be parsed is unknown.
 func (s *shape) statsOf(file *add) func(column string) table.Stats {
 	parse := sync.OnceValue(func() (stats fileStats) {
-		if json.Unmarshal([]byte(file.Stats), &stats) != nil {
+		if json.Unmarshal([]byte(cmp.Or(file.Tags[statsTag], file.Stats)), &stats) != nil {
 			return fileStats{}
 		}
 		return stats

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,7 +22,10 @@ def literal(value: pa.Scalar) -> str:
     text = value.cast(pa.string()).as_py().replace("'", "''")
     kinds = {"bool": "boolean", "int8": "tinyint", "int32": "int", "int64": "bigint"}
     kind = str(value.type).split("[")[0].replace("decimal128", "decimal")
-    if kind.startswith(("string", "timestamp", "date")):
+    if kind == "timestamp":
+        zone = 'Some("UTC")' if value.type.tz else "None"
+        return f"arrow_cast({value.value}, 'Timestamp(Microsecond, {zone})')"
+    if kind.startswith(("string", "date")):
         return f"'{text}'"
     return f"cast('{text}' as {kinds.get(kind, kind)})"
 
@@ -57,6 +61,10 @@ def read(folder: Path) -> None:
     pq.write_table(rows, f"{folder}.parquet")
     if folder.name in ("types", "places", "keys"):
         check_filters(table)
+    if folder.name == "places":
+        emptied = DeltaTable(shutil.copytree(folder, f"{folder}-emptied"))
+        emptied.delete("id >= 0")
+        assert emptied.to_pyarrow_table().num_rows == 0
 
 
 def create(folder: Path) -> None:
