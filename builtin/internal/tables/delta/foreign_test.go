@@ -149,6 +149,10 @@ func TestDamagedVectorIsAnError(t *testing.T) {
 
 func FuzzDeletionVector(f *testing.F) {
 	f.Add(bitmapOf(1, 2, 70000), uint16(3))
+	runs := roaring.BitmapOf(70000)
+	runs.AddRange(5, 100)
+	runs.RunOptimize()
+	f.Add(append(bitmapOf()[:16], must(runs.ToBytes())...), uint16(96))
 	f.Fuzz(func(t *testing.T, data []byte, count uint16) {
 		_, _ = (&deletionVector{StorageType: "u", PathOrInline: string(data)}).path()
 		if rows, err := decodeBitmap(data, int64(count)); err == nil && (len(rows) != int(count) || !slices.IsSorted(rows)) {
