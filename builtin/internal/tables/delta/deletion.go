@@ -119,6 +119,12 @@ func (t *Table) readVector(ctx context.Context, d *deletionVector) ([]byte, erro
 
 // decodeBitmap reads a 64-bit Roaring bitmap: 32-bit ones, each after the high half of its values.
 func decodeBitmap(data []byte, cardinality int64) (positions []int64, err error) {
+	// The library panics on a container that is not as its header says, and its Validate refuses some sound ones.
+	defer func() {
+		if recover() != nil {
+			positions, err = nil, errors.New("its bitmap is damaged")
+		}
+	}()
 	if cardinality < 0 || cardinality > maxDeletedRows {
 		return nil, fmt.Errorf("it deletes %d rows, and the limit is %d", cardinality, maxDeletedRows)
 	}

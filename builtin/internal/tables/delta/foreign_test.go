@@ -153,6 +153,7 @@ func FuzzDeletionVector(f *testing.F) {
 	runs.AddRange(5, 100)
 	runs.RunOptimize()
 	f.Add(append(bitmapOf()[:16], must(runs.ToBytes())...), uint16(96))
+	f.Add(append(bitmapOf()[:16], 0x3b, 0x30, 0, 0, 1, 0, 0, 0, 0, 0, 0), uint16(1)) // a container of no runs
 	f.Fuzz(func(t *testing.T, data []byte, count uint16) {
 		_, _ = (&deletionVector{StorageType: "u", PathOrInline: string(data)}).path()
 		if rows, err := decodeBitmap(data, int64(count)); err == nil && (len(rows) != int(count) || !slices.IsSorted(rows)) {
