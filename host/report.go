@@ -91,6 +91,9 @@ func (s *session) report(status Status, elapsed time.Duration) *Report {
 				}
 			}
 		case *plan.Write:
+			if spec.Sync != nil && spec.Sync.History {
+				node.RowsIn = op.RowsIn // its history takes the same rows
+			}
 			node.Target = s.secrets.Text(spec.Label)
 		}
 		node.RowsOut = op.RowsOut

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,11 +85,25 @@ func (g *Graph) Accesses() (reads, writes []Access) {
 			}
 			writes = append(writes, history)
 		}
+		writes = append(writes, g.quarantineOf(n)...)
 		for _, options := range n.inline {
 			reads = append(reads, g.accessOf(n, options)...)
 		}
 	}
 	return reads, writes
+}
+
+var notInTableName = regexp.MustCompile(`[^A-Za-z0-9]`)
+
+// quarantineOf returns the table to which a node adds its bad rows, if it does.
+func (g *Graph) quarantineOf(n *node) []Access {
+	for _, key := range []string{"on_fail", "on_bad_row"} {
+		if option := n.options.Get(key); option.String() == "quarantine" {
+			name := "quarantine." + notInTableName.ReplaceAllString(g.File.Domain+"_"+g.File.Name+"_"+n.name, "_")
+			return g.tableAccess(n, diag.Text{Value: name, Span: option.Span}, "", true)
+		}
+	}
+	return nil
 }
 
 func (g *Graph) accessOf(n *node, options plan.Value) []Access {

@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	meta "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/weft/weft/host/format"
 )
 
 func codecNamed(name string) (meta.CompressionCodec, error) {
@@ -32,7 +34,9 @@ func codecNamed(name string) (meta.CompressionCodec, error) {
 	case "brotli":
 		return meta.Brotli, nil
 	}
-	return 0, fmt.Errorf("parquet has no compression %q: use snappy, zstd, gzip, lz4_raw, brotli or none", name)
+	return 0, &format.OptionError{
+		Key: "compression", Err: fmt.Errorf("parquet has no compression %q: use snappy, zstd, gzip, lz4_raw, brotli or none", name),
+	}
 }
 
 // compressor holds one goroutine's codec state.
