@@ -179,7 +179,7 @@ func TestInlineSource(t *testing.T) {
 }
 
 func TestLongChain(t *testing.T) {
-	const length = 3000
+	const length = 998 // with its source and its target, the longest allowed
 	var text strings.Builder
 	fmt.Fprintf(&text, "[nodes]\nout = { type = 'probe', input = 'n%d' }\nn0.type = 'numbers'\n", length)
 	for i := range length {
