@@ -1,0 +1,67 @@
+package iceberg
+
+import (
+	"fmt"
+	"regexp"
+
+	ice "github.com/apache/iceberg-go"
+)
+
+func identityFields(spec *ice.PartitionSpec) []ice.PartitionField {
+	var fields []ice.PartitionField
+	for _, field := range spec.Fields() {
+		if _, ok := field.Transform.(ice.IdentityTransform); ok {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func identitySources(spec *ice.PartitionSpec) []int {
+	var ids []int
+	for _, field := range identityFields(spec) {
+		ids = append(ids, field.SourceID())
+	}
+	return ids
+}
+
+// otherTransform names a transform of the spec that weft does not compute, or returns "".
+func otherTransform(spec *ice.PartitionSpec) string {
+	for _, field := range spec.Fields() {
+		switch field.Transform.(type) {
+		case ice.IdentityTransform, ice.VoidTransform:
+		default:
+			return fmt.Sprintf("%s (partition field %q)", field.Transform, field.Name)
+		}
+	}
+	return ""
+}
+
+// withAvroNames renames the fields whose names Avro forbids. Readers find them by id.
+func withAvroNames(spec *ice.PartitionSpec) ice.PartitionSpec {
+	allowed := regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	fields := []ice.PartitionField{}
+	for _, field := range spec.Fields() {
+		if !allowed.MatchString(field.Name) {
+			field.Name = fmt.Sprintf("_field_%d", field.FieldID)
+		}
+		fields = append(fields, field)
+	}
+	return ice.NewPartitionSpecID(spec.ID(), fields...)
+}
+
+// partitionKey is equal for files of one partition under one spec.
+func partitionKey(file ice.DataFile) string {
+	key := fmt.Sprint(file.SpecID())
+	values := map[int]string{}
+	for id, value := range file.Partition() {
+		// A column may have been widened between the writing of two files.
+		if narrow, ok := value.(float32); ok {
+			value = float64(narrow)
+		}
+		if value != nil {
+			values[id] = fmt.Sprint(value)
+		}
+	}
+	return fmt.Sprintf("%s %#v", key, values)
+}
