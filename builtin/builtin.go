@@ -11,6 +11,8 @@ import (
 	"github.com/weft/weft/builtin/internal/stores/local"
 	"github.com/weft/weft/builtin/internal/tables/delta"
 	"github.com/weft/weft/builtin/internal/tables/folder"
+	"github.com/weft/weft/builtin/internal/tables/iceberg"
+	"github.com/weft/weft/builtin/internal/tables/uniform"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
@@ -24,7 +26,7 @@ func Registry() *registry.Registry {
 		Functions: funcs.All(),
 		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format(), avro.Format()},
 		Tables: []table.Format{
-			delta.Format(),
+			uniform.Format(), delta.Format(), iceberg.Format(),
 			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
 		},
 		Stores: []store.Provider{local.Provider()},

@@ -49,7 +49,7 @@ func settings() []setting {
 		}},
 		{Option: plan.Option{Name: "dt_use_partition_level_merge", Kind: plan.Flag, Summary: "Merge a partition at a time."}},
 		{Option: plan.Option{Name: "dt_update_using_natural_keys", Kind: plan.Flag, Summary: "Match rows by natural keys, as weft always does."}},
-	}, cloudSettings()...)
+	}, slices.Concat(cloudSettings(), icebergSettings())...)
 }
 
 func positive(v plan.Value) error {

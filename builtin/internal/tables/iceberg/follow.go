@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"strconv"
-	"strings"
 
 	ice "github.com/apache/iceberg-go"
 
@@ -53,24 +52,41 @@ func (t *Table) Follows(ctx context.Context) (bool, error) {
 	return err == nil && m.Properties[followedProperty] != "", err
 }
 
+// CanFollow says why Follow would refuse the table.
+func (t *Table) CanFollow(ctx context.Context) error {
+	_, err := t.lastFollowed(ctx)
+	return err
+}
+
+// lastFollowed returns the snapshot that Follow made last, whose number is the other log's.
+func (t *Table) lastFollowed(ctx context.Context) (*snapshot, error) {
+	m, _, err := t.load(ctx)
+	if errors.Is(err, table.ErrNoTable) {
+		return t.beforeFirst(), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	versions := m.versions()
+	last := versions[len(versions)-1]
+	if m.Properties[followedProperty] != strconv.FormatInt(last.number, 10) {
+		return nil, fmt.Errorf("%s has an Iceberg snapshot that weft did not make from its Delta log", t.place.Name)
+	}
+	if err := m.obstacle(); err != nil {
+		return nil, fmt.Errorf("weft cannot change %s: %w", t.place.Name, err)
+	}
+	return t.open(ctx, m, last)
+}
+
 // Follow commits a snapshot with the files and the number of another log's version, unless there is one as new. No row of
 // the files may be deleted.
 func (t *Table) Follow(ctx context.Context, leader table.Snapshot, commit table.Commit) error {
-	base := t.beforeFirst()
-	m, _, err := t.load(ctx)
-	if err == nil {
-		followed, parseErr := strconv.ParseInt(m.Properties[followedProperty], 10, 64)
-		if parseErr != nil {
-			return fmt.Errorf("%s has Iceberg metadata that weft did not make from its Delta log", t.place.Name)
-		}
-		if followed >= leader.Version() {
-			return nil
-		}
-		versions := m.versions()
-		base, err = t.open(ctx, m, versions[len(versions)-1])
-	}
-	if err != nil && !errors.Is(err, table.ErrNoTable) {
+	base, err := t.lastFollowed(ctx)
+	if err != nil || base.number >= leader.Version() {
 		return err
+	}
+	if base.number+1 < leader.Version() {
+		commit.Operation = table.Overwrite // the versions between may have changed any row
 	}
 	c, err := t.begin(base, leader.Definition(), nil, stableID)
 	if err != nil {
@@ -84,18 +100,32 @@ func (t *Table) Follow(ctx context.Context, leader table.Snapshot, commit table.
 	c.version = leader.Version()
 	c.properties[mappingProperty], c.properties[followedProperty] = string(names), strconv.FormatInt(c.version, 10)
 	c.properties["gc.enabled"] = "false" // so that no Iceberg engine deletes the other log's files
-	if commit.Add, commit.Remove, err = difference(ctx, base, leader); err != nil {
+	had, err := base.Files(ctx)
+	if err != nil {
 		return err
+	}
+	if commit.Add, commit.Remove, err = difference(ctx, had, leader); err != nil {
+		return err
+	}
+	if name := renumbered(base.fields, c.fields); name != "" && len(commit.Remove) < len(had) {
+		return fmt.Errorf("the Iceberg metadata of %s cannot follow the change of type of %q (typeWidening)", t.place.Name, name)
 	}
 	_, err = c.Commit(ctx, commit)
 	return err
 }
 
-func difference(ctx context.Context, base *snapshot, leader table.Snapshot) (add, remove []table.File, err error) {
-	had, err := base.Files(ctx)
-	if err != nil {
-		return nil, nil, err
+// renumbered names a field whose id has changed, so that it would be NULL in the older files, or returns "".
+func renumbered(before, after []ice.NestedField) string {
+	for _, field := range after {
+		was := find(before, func(f *ice.NestedField) bool { return f.Name == field.Name })
+		if was != nil && (was.ID != field.ID || renumbered(children(was.Type), children(field.Type)) != "") {
+			return field.Name
+		}
 	}
+	return ""
+}
+
+func difference(ctx context.Context, had []table.File, leader table.Snapshot) (add, remove []table.File, err error) {
 	wanted, err := leader.Files(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -105,8 +135,8 @@ func difference(ctx context.Context, base *snapshot, leader table.Snapshot) (add
 		left[file.Path] = true
 	}
 	for _, file := range wanted {
-		if path := strings.TrimPrefix(file.Path, base.root+"/"); left[path] {
-			delete(left, path)
+		if left[file.Path] {
+			delete(left, file.Path)
 			continue
 		}
 		if file.Rows < 0 {
