@@ -50,6 +50,9 @@ func (t *Table) Begin(_ context.Context, base table.Snapshot, definition table.D
 			return nil, err
 		}
 	}
+	if err := Check(t.place, definition); err != nil {
+		return nil, err
+	}
 	lastID := from.meta.LastColumnID
 	c, err := t.begin(from, definition, from.fields, func(string, vec.Type) int { lastID++; return lastID })
 	if err != nil {

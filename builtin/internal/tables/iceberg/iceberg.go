@@ -5,6 +5,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func Check(place table.Place, definition table.Definition) error {
 	if err != nil {
 		return err
 	}
-	return layout.Check()
+	return cmp.Or(layout.Check(), checkPartitions(definition))
 }
 
 func (f *folder) layout(definition table.Definition, mappings []format.Mapping) (datafile.Layout, error) {

@@ -3,8 +3,13 @@ package iceberg
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	ice "github.com/apache/iceberg-go"
+
+	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/table"
+	"github.com/weft/weft/host/vec"
 )
 
 func identityFields(spec *ice.PartitionSpec) []ice.PartitionField {
@@ -35,6 +40,22 @@ func otherTransform(spec *ice.PartitionSpec) string {
 		}
 	}
 	return ""
+}
+
+// checkPartitions refuses what iceberg-go cannot write a manifest for: it gives all decimals one Avro name.
+func checkPartitions(definition table.Definition) error {
+	var first vec.Field
+	for _, column := range definition.Schema {
+		if column.Type.Kind != vec.Decimal || !slices.Contains(definition.PartitionBy, column.Name) {
+			continue
+		}
+		if first.Name != "" && !first.Type.Equal(column.Type) {
+			return &format.OptionError{Key: "partition_by", Err: fmt.Errorf(
+				"weft cannot partition an Iceberg table by two types of decimal (%q and %q); cast them to one", first.Name, column.Name)}
+		}
+		first = column
+	}
+	return nil
 }
 
 // withAvroNames renames the fields whose names Avro forbids. Readers find them by id.
