@@ -19,12 +19,16 @@ func (w *Workspace) readCatalog() (problems diag.List) {
 		return diag.List{diag.Errorf(diag.Span{}, "catalog in %s is not a PostgreSQL URL", WorkspaceFile).
 			WithHint("write postgres://user:password@host/database, with a password's punctuation percent-encoded")}
 	}
-	password, _ := address.User.Password()
-	for _, secret := range []string{password, address.Query().Get("password"), address.Query().Get("sslpassword")} {
-		w.Secrets.Add(secret)
-	}
+	hidePasswords(address, w.Secrets)
 	w.Catalog = written.String()
 	return nil
+}
+
+func hidePasswords(address *url.URL, secrets *Redactor) {
+	password, _ := address.User.Password()
+	for _, secret := range []string{password, address.Query().Get("password"), address.Query().Get("sslpassword")} {
+		secrets.Add(secret)
+	}
 }
 
 // Settings returns what a pipeline of a domain starts with, for work on tables that no pipeline does.

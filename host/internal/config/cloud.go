@@ -1,6 +1,10 @@
 package config
 
-import "github.com/weft/weft/host/plan"
+import (
+	"net/url"
+
+	"github.com/weft/weft/host/plan"
+)
 
 // cloudSettings say how object stores are reached.
 func cloudSettings() []setting {
@@ -30,6 +34,9 @@ func cloudSettings() []setting {
 
 // hideSecrets makes credentials secret even where they were written out.
 func (s Settings) hideSecrets(secrets *Redactor) {
+	if address, err := url.Parse(s["iceberg_catalog"].String()); err == nil {
+		hidePasswords(address, secrets)
+	}
 	for _, declared := range settings() {
 		if value := s[declared.Name]; declared.secret && value.IsSet() {
 			secrets.Add(value.String())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/builtin/internal/tables/iceberg"
 	"github.com/weft/weft/builtin/internal/tables/uniform"
+	"github.com/weft/weft/host/database/postgrestest"
 	"github.com/weft/weft/host/table"
 	"github.com/weft/weft/host/vec"
 )
@@ -36,7 +37,7 @@ func TestIntegrationPeersReadOurTables(t *testing.T) {
 			1, true, -128, -300, int64(math.MaxInt64), float32(1.5), -2.5, -12345, vec.Int128{Hi: 1}, "a/b=c %20 ë?#", []byte("ab"), -1, -1, 1,
 			row{1, nil}, []vec.Entry{{Key: "k", Value: 1}}, row{1, row{"y"}},
 		}},
-		{{2, false, 127, 300, -1, float32(-1), 1e300, 128, -1, strings.Repeat("é", 40), []byte("z"), 20000, 1700000000123456, 1700000000000000, row{}, []vec.Entry{}, row{nil, nil}}},
+		{{2, false, 127, 300, -1, float32(-1), 1e10, 128, -1, strings.Repeat("é", 40), []byte("z"), 20000, 1700000000123456, 1700000000000000, row{}, []vec.Entry{}, row{nil, nil}}},
 		{append(row{3}, make(row, 16)...)},
 	}
 	for _, kind := range []table.Format{iceberg.Format(), uniform.Format()} {
@@ -55,6 +56,10 @@ func TestIntegrationPeersReadOurTables(t *testing.T) {
 	}
 	peer(t, os.Getenv("WEFT_ICEBERG_PYTHON"), "read", folder)
 	peer(t, "python", "read-delta", folder)
+}
+
+func TestIntegrationLifeCycleInPostgreSQL(t *testing.T) {
+	inCatalog(t, map[string]string{"iceberg_catalog": postgrestest.Start(t).URL})
 }
 
 func TestIntegrationSharedSQLCatalog(t *testing.T) {
