@@ -36,7 +36,9 @@ def read(folder):
         for column in COLUMNS[1:14]:
             for row in ROWS:
                 scan = table.scan(IsNull(column) if row[column] is None else EqualTo(column, row[column]))
-                assert len(list(scan.plan_files())) == 1, (name, column, row[column])
+                # A Delta log, from which UniForm takes its bounds, has none for binary columns.
+                unbounded = name.startswith("uniform") and column == "raw" and row[column] is not None
+                assert len(list(scan.plan_files())) == (2 if unbounded else 1), (name, column, row[column])
                 same(scan.to_arrow(), [row])
 
 
