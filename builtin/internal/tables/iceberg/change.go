@@ -70,7 +70,7 @@ func (t *Table) begin(base *snapshot, definition table.Definition, old []ice.Nes
 	}
 	c.properties, _ = propertyChanges(base.meta.Properties, scratch.Properties)
 	for i, field := range c.fields {
-		c.fields[i].Required = slices.Contains(definition.Required, field.Name)
+		c.fields[i].Required = field.Required || slices.Contains(definition.Required, field.Name)
 	}
 	c.files, err = t.layout(definition, mappingsOf(c.fields))
 	return c, err
@@ -79,7 +79,7 @@ func (t *Table) begin(base *snapshot, definition table.Definition, old []ice.Nes
 func (c *change) Create(ctx context.Context, slot table.Slot) (table.FileWriter, error) {
 	name := "weft-" + uuid.NewString()
 	if c.definition.Buckets > 0 && slot.Bucket >= 0 {
-		name += fmt.Sprintf("_%05d", slot.Bucket)
+		name += fmt.Sprintf("%s%05d", bucketing(c.definition), slot.Bucket)
 	}
 	w, err := c.staged.Create(ctx, c.files, dataFolder+"/"+name+".parquet", slot)
 	if err != nil {

@@ -87,9 +87,25 @@ func TestACopyLeavesTheOriginalAlone(t *testing.T) {
 	f.want("1")
 }
 
+func TestABucketCountsWhileItsHashIsTheSame(t *testing.T) {
+	f, d := byPath(t), define("id int")
+	d.Buckets, d.BucketBy = 4, []string{"id"}
+	f.add(d, row{1})
+	before := f.files()[0].Bucket
+	file := f.place.Location + "/metadata/v1.metadata.json"
+	check(os.WriteFile(file, bytes.Replace(must(os.ReadFile(file)), []byte(`"int"`), []byte(`"long"`), 1), 0o600))
+	if after := f.files()[0].Bucket; before != 0 || after != -1 {
+		t.Errorf("the bucket is %d, and %d once its column is widened", before, after)
+	}
+}
+
 func TestMetadataStaysSmall(t *testing.T) {
 	f, d := byPath(t), define("id int")
-	for i := range 120 {
+	f.add(d, row{0})
+	first := f.place.Location + "/metadata/v1.metadata.json"
+	limited := []byte(`"properties":{"write.metadata.previous-versions-max":"5",`)
+	check(os.WriteFile(first, bytes.Replace(must(os.ReadFile(first)), []byte(`"properties":{`), limited, 1), 0o600))
+	for i := range 29 {
 		f.add(d, row{i})
 	}
 	lists := must(filepath.Glob(f.place.Location + "/metadata/snap-*"))
@@ -98,7 +114,7 @@ func TestMetadataStaysSmall(t *testing.T) {
 			t.Fatalf("a snapshot has %d manifests", len(manifests))
 		}
 	}
-	if kept := must(filepath.Glob(f.place.Location + "/metadata/*.json")); len(kept) != 101 || len(lists) != 120 || len(f.files()) != 120 {
+	if kept := must(filepath.Glob(f.place.Location + "/metadata/*.json")); len(kept) != 6 || len(lists) != 30 || len(f.files()) != 30 {
 		t.Errorf("%d metadata files, %d snapshots and %d data files", len(kept), len(lists), len(f.files()))
 	}
 }

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"fmt"
+	"hash/crc32"
 	"regexp"
 	"slices"
 
@@ -56,6 +57,17 @@ func checkPartitions(definition table.Definition) error {
 		first = column
 	}
 	return nil
+}
+
+// bucketing stands before the bucket in a file's name, so that the number counts only while rows are dealt in the same way.
+func bucketing(d table.Definition) string {
+	text := fmt.Sprint(d.Buckets)
+	for _, name := range d.BucketBy {
+		if i := d.Schema.Index(name); i >= 0 {
+			text += fmt.Sprintf(" %q %s", name, d.Schema[i].Type)
+		}
+	}
+	return fmt.Sprintf("-b%08x_", crc32.ChecksumIEEE([]byte(text)))
 }
 
 // withAvroNames renames the fields whose names Avro forbids. Readers find them by id.

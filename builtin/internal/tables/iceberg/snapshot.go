@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -205,7 +204,7 @@ func (s *snapshot) Files(ctx context.Context) ([]table.File, error) {
 		return nil, err
 	}
 	var files []table.File
-	deletes, bucketed := deleteIndex{}, regexp.MustCompile(`^weft-[-0-9a-f]{36}_(\d+)\.parquet$`)
+	deletes, bucketed := deleteIndex{}, bucketing(s.definition)
 	for _, manifest := range manifests {
 		entries, err := s.liveEntries(ctx, manifest)
 		if err != nil {
@@ -223,8 +222,10 @@ func (s *snapshot) Files(ctx context.Context) ([]table.File, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", entry.DataFile().FilePath(), err)
 			}
-			if match := bucketed.FindStringSubmatch(baseName(file.Path)); match != nil && s.definition.Buckets > 0 {
-				file.Bucket, _ = strconv.Atoi(match[1])
+			if _, rest, ok := strings.Cut(baseName(file.Path), bucketed); ok {
+				if bucket, err := strconv.Atoi(strings.TrimSuffix(rest, ".parquet")); err == nil {
+					file.Bucket = bucket
+				}
 			}
 			files = append(files, file)
 		}
