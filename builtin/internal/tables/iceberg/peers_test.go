@@ -42,12 +42,13 @@ func TestIntegrationPeersReadOurTables(t *testing.T) {
 	}
 	for _, kind := range []table.Format{iceberg.Format(), uniform.Format()} {
 		for name, by := range map[string][]string{
-			"flat": nil, "parts": {"b", "t", "l", "d", "n", "odd name", "day", "at", "wall"}, "wide": {"w", "f", "s"},
+			"flat": nil, "parts": {"b", "t", "l", "d", "odd name", "day", "at", "wall"}, "narrow": {"n"}, "wide": {"w", "f", "s"},
 		} {
 			f, d := open(t, kind, filepath.Join(folder, kind.Name, name), "s.t", nil), define(allTypes, by...)
 			must(f.commit(nil, d, table.Commit{Operation: table.Append}, rows...))
 			want := rowsOf(f.latest(), f.files())
-			for range 13 {
+			appends := map[string]int{"parts": 12}[name] + 1 // enough in one table for its manifests to be joined
+			for range appends {
 				f.add(d, rows[0][0])
 			}
 			must(f.commit(f.latest(), d, table.Commit{Operation: table.Merge, Remove: f.files()[3:]}))

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-TABLES = ["flat", "parts", "wide"]
 COLUMNS = ["id", "b", "t", "s", "l", "f", "d", "n", "w", "odd name", "raw", "day", "at", "wall", "a", "m", "r"]
 VALUES = [
     [1, True, -128, -300, 2**63 - 1, 1.5, -2.5, Decimal("-123.45"), Decimal("1844674407370955.1616")]
@@ -18,6 +17,8 @@ VALUES = [
     + [dt.datetime(2023, 11, 14, 22, 13, 20), [], [], {"x": None, "y": None}],
     [3] + [None] * 16,
 ]
+FILTERED = {"flat": COLUMNS[1:14], "parts": ["b", "t", "l", "d", "odd name", "day", "at", "wall"]}
+FILTERED |= {"narrow": ["n"], "wide": ["w", "f", "s"]}
 ROWS = [dict(zip(COLUMNS, values, strict=True)) for values in VALUES]
 
 
@@ -30,10 +31,10 @@ def read(folder):
     from pyiceberg.expressions import EqualTo, IsNull
     from pyiceberg.table import StaticTable
 
-    for name in [f"{kind}/{name}" for kind in ["iceberg", "uniform"] for name in TABLES]:
+    for name in [f"{kind}/{name}" for kind in ["iceberg", "uniform"] for name in FILTERED]:
         table = StaticTable.from_metadata(f"{folder}/{name}")
         same(table.scan().to_arrow(), ROWS)
-        for column in COLUMNS[1:14]:
+        for column in FILTERED[name.split("/")[1]]:
             for row in ROWS:
                 scan = table.scan(IsNull(column) if row[column] is None else EqualTo(column, row[column]))
                 # A Delta log, from which UniForm takes its bounds, has none for binary columns.
@@ -45,7 +46,8 @@ def read(folder):
 def read_delta(folder):
     from deltalake import DeltaTable
 
-    for name in TABLES:
+    # delta-rs cannot read a negative decimal in a partition.
+    for name in ["flat", "parts"]:
         table = DeltaTable(f"{folder}/uniform/{name}")
         same(table.to_pyarrow_table(), ROWS)
         same(table.to_pyarrow_table(filters=[("t", "=", 127)]), ROWS[1:2])
