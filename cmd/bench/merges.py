@@ -9,8 +9,9 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
-import data
 from deltalake import DeltaTable
+
+import data
 from harness import Settings, Timing, connect, print_table, quoted, race, run_here, run_weft
 
 PARTITIONS = 100
