@@ -95,8 +95,6 @@ func setOf[T any](items []T, key func(T) string) map[string]bool {
 	return set
 }
 
-func pathOf(e *entry) string { return e.Path }
-
 func dataOf(e *entry) string { return e.Data }
 
 // definition is the stored form of a table.Definition.
