@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/internal/explain"
+	"github.com/weft/weft/host/internal/marks"
 	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/plan"
@@ -139,6 +140,9 @@ func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
 	}
 	if slices.ContainsFunc(roots, isWrite) {
 		roots = slices.DeleteFunc(roots, func(op *plan.Op) bool { return !isWrite(op) })
+	}
+	if roots, err = marks.NewDry(s.run.Env).Bind(roots); err != nil {
+		return "", s.failure(err, false)
 	}
 	// A constant computed from a secret no longer looks like it, but still stands in its place.
 	roots = optimize.HideLiterals(s.optimize(roots), func(literal *expr.Expr) bool { return s.secrets.Covers(literal.Span) })

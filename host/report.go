@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weft/weft/host/internal/engine"
@@ -54,8 +55,10 @@ type NodeReport struct {
 	// RowsIn of a source is the rows read, and RowsOut of a target the rows written.
 	RowsIn, RowsOut int64
 	// RowsSkipped is the rows that a source did not need to read.
-	RowsSkipped  int64
-	SpilledBytes int64
+	RowsSkipped int64
+	// RowsQuarantined is the rows, among RowsIn, that the node set aside.
+	RowsQuarantined int64
+	SpilledBytes    int64
 	// Busy is the node's own time, summed over workers.
 	Busy time.Duration
 	// Rules are those that the node tests its rows against.
@@ -74,8 +77,8 @@ func (s *session) report(status Status, elapsed time.Duration) *Report {
 		Tables: s.tableReports(),
 	}
 	positions := map[string]int{}
-	stats := s.stats.Snapshot()
-	rowsIn := rowsIntoNodes(stats)
+	stats := withoutQuarantines(s.stats.Snapshot())
+	rowsIn, copiesOut := rowsIntoNodes(stats), rowsOutOfCopies(stats)
 	for _, op := range stats {
 		at, seen := positions[op.Op.Node]
 		if !seen {
@@ -87,7 +90,7 @@ func (s *session) report(status Status, elapsed time.Duration) *Report {
 		case *plan.Check:
 			for i, rule := range spec.Rules {
 				if rule.Warning == "" {
-					node.Rules = append(node.Rules, RuleReport{s.secrets.Text(rule.Name), op.Broken[i]})
+					node.countRule(s.secrets.Text(rule.Name), op.Broken[i])
 				}
 			}
 		case *plan.Write:
@@ -96,7 +99,8 @@ func (s *session) report(status Status, elapsed time.Duration) *Report {
 			}
 			node.Target = s.secrets.Text(spec.Label)
 		}
-		node.RowsOut = op.RowsOut
+		node.RowsOut = cmp.Or(copiesOut[node.Name], op.RowsOut)
+		node.RowsQuarantined += op.RowsSetAside
 		node.RowsSkipped += op.RowsSkipped
 		node.SpilledBytes += op.SpilledBytes
 		node.Busy += op.Busy
@@ -110,7 +114,7 @@ func rowsIntoNodes(stats []engine.OpStats) map[string]int64 {
 	for _, op := range stats {
 		given[op.Op] = op.RowsOut
 		if len(op.Op.Inputs) == 0 {
-			rows[op.Op.Node] += op.RowsOut
+			rows[op.Op.Node] += op.RowsOut + op.RowsSetAside
 		}
 		for _, input := range op.Op.Inputs {
 			switch {

@@ -150,9 +150,7 @@ func (s *session) optimize(roots []*plan.Op) []*plan.Op {
 // execute runs Write operators, and commits their stages only if all of them were written whole.
 func (s *session) execute(roots []*plan.Op) error {
 	return s.failure(s.step(Running, func() error {
-		options := s.run.Engine
-		options.Stats = &s.stats
-		stages, err := engine.Run(s.ctx, s.optimize(roots), options)
+		stages, err := s.stage(roots)
 		if err != nil {
 			return err
 		}

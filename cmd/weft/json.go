@@ -53,15 +53,16 @@ type writtenJSON struct {
 }
 
 type nodeJSON struct {
-	Name         string     `json:"name"`
-	Type         string     `json:"type"`
-	Target       string     `json:"target,omitempty"`
-	RowsIn       int64      `json:"rows_in"`
-	RowsOut      int64      `json:"rows_out"`
-	RowsSkipped  int64      `json:"rows_skipped"`
-	SpilledBytes int64      `json:"spilled_bytes"`
-	Seconds      float64    `json:"seconds"`
-	Rules        []ruleJSON `json:"rules,omitempty"`
+	Name            string     `json:"name"`
+	Type            string     `json:"type"`
+	Target          string     `json:"target,omitempty"`
+	RowsIn          int64      `json:"rows_in"`
+	RowsOut         int64      `json:"rows_out"`
+	RowsSkipped     int64      `json:"rows_skipped"`
+	RowsQuarantined int64      `json:"rows_quarantined,omitempty"`
+	SpilledBytes    int64      `json:"spilled_bytes"`
+	Seconds         float64    `json:"seconds"`
+	Rules           []ruleJSON `json:"rules,omitempty"`
 }
 
 type ruleJSON struct {
@@ -109,7 +110,7 @@ func runToJSON(r *host.Report) runJSON {
 func nodeToJSON(n host.NodeReport) nodeJSON {
 	return nodeJSON{
 		Name: n.Name, Type: n.Type, Target: n.Target, RowsIn: n.RowsIn, RowsOut: n.RowsOut, RowsSkipped: n.RowsSkipped,
-		SpilledBytes: n.SpilledBytes, Seconds: n.Busy.Seconds(),
+		RowsQuarantined: n.RowsQuarantined, SpilledBytes: n.SpilledBytes, Seconds: n.Busy.Seconds(),
 		Rules: each(n.Rules, func(r host.RuleReport) ruleJSON { return ruleJSON(r) }),
 	}
 }

@@ -143,6 +143,9 @@ func nodeLines(report *host.Report) []string {
 		if n.RowsSkipped > 0 {
 			notes = append(notes, countText(n.RowsSkipped)+" rows skipped")
 		}
+		if n.RowsQuarantined > 0 {
+			notes = append(notes, countText(n.RowsQuarantined)+" quarantined")
+		}
 		for _, rule := range n.Rules {
 			notes = append(notes, printable(rule.Name)+": "+countText(rule.Failed)+" failed")
 		}

@@ -13,9 +13,10 @@ const (
 	FailRun OnFail = iota
 	KeepRow
 	DropRow
+	SetRowAside
 )
 
-func (f OnFail) String() string { return [...]string{"fail", "warn", "drop"}[f] }
+func (f OnFail) String() string { return [...]string{"fail", "warn", "drop", "quarantine"}[f] }
 
 // Rule is something that every row should meet. It has Condition or Unique.
 type Rule struct {

@@ -33,11 +33,16 @@ const (
 	Windows
 )
 
+// Run names one use of a pipeline.
+type Run struct{ ID, Domain, Pipeline string }
+
 // Builder is the host, as a node sees it while it is built. Only the host implements it, and it may gain methods.
 type Builder interface {
 	Context() context.Context
 	// Name returns the node's name.
 	Name() string
+	// Run says what the node is built for.
+	Run() Run
 	// Options returns the node's table.
 	Options() Value
 	// Config returns a key of [config], from the pipeline, its domain or the workspace.

@@ -41,6 +41,9 @@ type Transform struct {
 	Columns []TransformColumn
 	// Open starts an instance of the class.
 	Open func(ctx context.Context) (Transformer, error)
+	// SetAside, if set, lets a class without state go on without the primary rows that it complains of, and is told how
+	// many there were. The operator then needs every column of that input.
+	SetAside func(rows int64)
 }
 
 // TransformOutput is a column that a class computes, with the input columns that it derives from.
@@ -72,7 +75,7 @@ func (t *Transform) Sources(column int) []abi.Source {
 // rows. That takes a class that treats each row alone, and a condition on columns that pass through.
 func (t *Transform) Below(condition *expr.Expr) (*expr.Expr, bool) {
 	computed := func(column int) bool { return !t.Columns[column].Passed }
-	if t.Shape != abi.ShapeColumns || t.State != abi.StateNone || condition.IsVolatile() ||
+	if t.SetAside != nil || t.Shape != abi.ShapeColumns || t.State != abi.StateNone || condition.IsVolatile() ||
 		slices.ContainsFunc(condition.Columns(), computed) {
 		return nil, false
 	}

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -17,6 +18,7 @@ func custom() plan.Node {
 			{Name: "class", Required: true, Summary: "The class, or an alias of it."},
 			{Name: "properties", Kind: plan.Any, Keyed: true, Summary: "The class's settings."},
 			{Name: "output", Kind: plan.FieldSpec, List: true, Summary: "The node's columns, if the class does not declare them. Otherwise they must agree."},
+			onBadRowOption("a row that the class complains of"),
 		},
 		Build: buildCustom,
 	}
@@ -42,7 +44,20 @@ func buildCustom(b plan.Builder) (*plan.Op, error) {
 	if node.Output, err = customOutput(options.Get("output")); err != nil {
 		return nil, err
 	}
-	return b.Transform(node)
+	op, err := b.Transform(node)
+	if err != nil {
+		return op, err
+	}
+	return op, quarantineComplaints(b, op)
+}
+
+func quarantineComplaints(b plan.Builder, op *plan.Op) error {
+	option, transform := b.Options().Get("on_bad_row"), op.Spec.(*plan.Transform)
+	if transform.SetAside = setAsideOf(b); op.SetsAside() && transform.State != abi.StateNone {
+		return option.Errorf("%s keeps state from row to row, which a bad row may already have changed, so it cannot be quarantined", transform.Label).
+			WithHint(`set such rows aside before it, in an expect node with on_fail = "quarantine"`)
+	}
+	return quarantine(b, op, option)
 }
 
 func customInputs(options plan.Value) ([]plan.Value, error) {

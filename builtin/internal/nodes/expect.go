@@ -18,8 +18,8 @@ func expect() plan.Node {
 			{Name: "rules", Kind: plan.Expression, Keyed: true, Summary: "Conditions, under their names. One fails where it is false or NULL."},
 			{Name: "unique", Kind: plan.ColumnName, List: true, Summary: "The columns of one key. A row fails if an earlier one has its key."},
 			{
-				Name: "on_fail", Choices: []string{"fail", "warn", "drop"}, Default: "fail",
-				Summary: "Whether a failing row stops the run, is kept, or is dropped.",
+				Name: "on_fail", Choices: []string{"fail", "warn", "drop", "quarantine"}, Default: "fail",
+				Summary: "Whether a failing row stops the run, is kept, is dropped, or goes to the node's quarantine table.",
 			},
 		},
 		Build: buildExpect,
@@ -32,7 +32,7 @@ func buildExpect(b plan.Builder) (*plan.Op, error) {
 		return nil, err
 	}
 	var errs diag.List
-	actions := map[string]plan.OnFail{"fail": plan.FailRun, "warn": plan.KeepRow, "drop": plan.DropRow}
+	actions := map[string]plan.OnFail{"fail": plan.FailRun, "warn": plan.KeepRow, "drop": plan.DropRow, "quarantine": plan.SetRowAside}
 	check := plan.Check{OnFail: actions[b.Options().Get("on_fail").String()], Warn: b.Warn}
 	for _, member := range b.Options().Get("rules").Items() {
 		condition, err := b.BindCondition(member.Text(), scope)
@@ -47,7 +47,9 @@ func buildExpect(b plan.Builder) (*plan.Op, error) {
 	if len(check.Rules) == 0 {
 		return nil, b.Options().Errorf("an expect node needs rules, unique or both")
 	}
-	return plan.NewCheck(input, check), errs.Err()
+	op := plan.NewCheck(input, check)
+	errs.Add(quarantine(b, op, b.Options().Get("on_fail")))
+	return op, errs.Err()
 }
 
 func uniqueRule(b plan.Builder, list plan.Value, schema vec.Schema) (plan.Rule, error) {

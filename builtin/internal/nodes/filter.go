@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/plan"
 )
@@ -11,18 +12,24 @@ func filter() plan.Node {
 		Summary: "Keeps the rows in which a condition is true.",
 		Options: []plan.Option{
 			inputOption(),
-			{Name: "where", Kind: plan.Expression, Required: true, Summary: "The condition. A row in which it is NULL is dropped."},
+			{Name: "where", Kind: plan.Expression, Summary: "The condition. A row in which it is NULL is dropped."},
+			watermarkOption(),
 		},
 		Build: func(b plan.Builder) (*plan.Op, error) {
 			input, scope, err := scopedInput(b)
 			if err != nil {
 				return nil, err
 			}
-			condition, err := b.BindCondition(b.Options().Get("where").Text(), scope)
-			if err != nil {
-				return nil, err
+			if where := b.Options().Get("where"); where.IsSet() {
+				condition, err := b.BindCondition(where.Text(), scope)
+				if err != nil {
+					return nil, err
+				}
+				input = plan.NewFilter(input, condition)
+			} else if !b.Options().Get("watermark").IsSet() {
+				return nil, diag.Errorf(diag.Span{}, `a filter needs the key "where", a watermark, or both`)
 			}
-			return plan.NewFilter(input, condition), nil
+			return watermarked(b, input)
 		},
 	}
 }

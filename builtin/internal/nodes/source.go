@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/host/diag"
@@ -23,6 +24,8 @@ func source() plan.Node {
 			csvOption("How to read delimited text. What is left out is detected.",
 				plan.Option{Name: "skip_rows", Summary: "How many lines stand before the header.", Kind: plan.Integer}),
 			{Name: "where", Summary: "A condition that rows must meet.", Kind: plan.Expression},
+			watermarkOption(),
+			onBadRowOption("a row that cannot be read"),
 		},
 		Build: buildSource,
 	}
@@ -40,14 +43,31 @@ func buildSource(b plan.Builder) (*plan.Op, error) {
 	if err := checkTypedColumns(b.Options().Get("types"), op.Schema); err != nil {
 		return nil, err
 	}
+	scan := op.Spec.(*plan.Scan)
+	scan.SetAside = setAsideOf(b)
+	if err := quarantine(b, op, b.Options().Get("on_bad_row")); err != nil {
+		return nil, err
+	}
 	if where := b.Options().Get("where"); where.IsSet() {
 		condition, err := b.BindCondition(where.Text(), expr.ScopeOf(b.Name(), op.Schema))
 		if err != nil {
 			return nil, err
 		}
+		if op.SetsAside() { // the optimiser moves no filter into such a scan
+			scan.Filters = slices.DeleteFunc(condition.Conjuncts(), (*expr.Expr).IsVolatile)
+		}
 		op = plan.NewFilter(op, condition)
 	}
-	return op, nil
+	return watermarked(b, op)
+}
+
+// checkTypedQuarantine refuses a quarantine that would not catch the only faults that typed rows can have.
+func checkTypedQuarantine(b plan.Builder, columns declaredColumns) error {
+	if option := b.Options().Get("on_bad_row"); option.String() == "quarantine" && (columns.schema != nil || columns.types != nil) {
+		return option.Errorf("a table's or a typed file's values that schema or types cannot convert are not quarantined").
+			WithHint(`convert them with try_cast, after an expect node with on_fail = "quarantine"`)
+	}
+	return nil
 }
 
 func scanSource(b plan.Builder, columns declaredColumns) (*plan.Op, error) {

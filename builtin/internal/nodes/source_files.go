@@ -25,6 +25,9 @@ func scanFiles(b plan.Builder, columns declaredColumns) (*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkTypedQuarantine(b, columns); err != nil && !fileFormat.Untyped {
+		return nil, err
+	}
 	csv, err := csvOptionsOf(b.Options().Get("csv"), fileFormat)
 	if err != nil {
 		return nil, err

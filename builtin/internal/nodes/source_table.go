@@ -79,6 +79,9 @@ func scanTable(b plan.Builder, snapshot table.Snapshot, columns declaredColumns)
 	if csv := b.Options().Get("csv"); csv.IsSet() {
 		return nil, diag.Errorf(csv.KeySpan, "csv options do not apply to a table")
 	}
+	if err := checkTypedQuarantine(b, columns); err != nil {
+		return nil, err
+	}
 	live, err := snapshot.Files(b.Context())
 	if err != nil {
 		return nil, diag.At(name.Span, err)

@@ -36,6 +36,11 @@ func (o *operator) check(ctx context.Context, spec *plan.Check) (stream, error) 
 			return emit(batch)
 		case spec.OnFail == plan.DropRow:
 			return emit(narrow(batch, kept))
+		case spec.OnFail == plan.SetRowAside:
+			if err := o.setBrokenAside(spec.Rules, passed, batch); err != nil {
+				return err
+			}
+			return emit(narrow(batch, kept))
 		default:
 			return o.brokenRule(spec.Rules, passed, batch, firstMissing(kept))
 		}
@@ -90,7 +95,7 @@ func firstMissing(rows []int32) int32 {
 func (o *operator) brokenRule(rules []plan.Rule, passed verdict, batch vec.Batch, row int32) error {
 	rule := rules[slices.IndexFunc(passed, func(rows []int32) bool { return !slices.Contains(rows, row) })]
 	return diag.Errorf(rule.Span, "the rule %q fails on the row %s", rule.Name, batch.Text(o.Schema, int(row))).
-		WithHint(`to go on, and count such rows, set on_fail = "warn" or "drop"`)
+		WithHint(`to go on, and count such rows, set on_fail = "warn", "drop" or "quarantine"`)
 }
 
 func (o *operator) warnOfRules(spec *plan.Check) {
@@ -99,8 +104,11 @@ func (o *operator) warnOfRules(spec *plan.Check) {
 		if message == "" {
 			message = fmt.Sprintf("the rule %q fails on %d of %d rows", rule.Name, broken, o.counts.in.Load())
 		}
-		if spec.OnFail == plan.DropRow {
+		switch spec.OnFail {
+		case plan.DropRow:
 			message += "; those are dropped"
+		case plan.SetRowAside:
+			message += "; those are set aside for quarantine"
 		}
 		if broken > 0 {
 			spec.Warn(rule.Span, message)

@@ -70,7 +70,8 @@ func writeAll(ctx context.Context, g graph) (stages []plan.Stage, err error) {
 			return stages, err
 		}
 	}
-	for i, root := range g.roots {
+	for _, i := range g.writeOrder() {
+		root := g.roots[i]
 		if err := root.guard(func() error { return root.write(ctx, stages[i]) }); err != nil {
 			return stages, err
 		}
@@ -88,6 +89,9 @@ type operator struct {
 	space  *spill.Space
 	counts counts
 	shared *sharedRows
+	// aside is nil unless a Rejected reads the operator, which is not counted among its readers.
+	aside  *aside
+	opened atomic.Bool
 	// estimate is how many rows the operator may give.
 	estimate float64
 	// wanted, unless it is negative, says that only so many of the first rows will be read.
@@ -123,6 +127,10 @@ func (o *operator) start(ctx context.Context) (stream, error) {
 		return o.explode(ctx, spec)
 	case *plan.Check:
 		return o.check(ctx, spec)
+	case *plan.Sieve:
+		return o.sieve(ctx, spec)
+	case *plan.Rejected:
+		return o.rejected(ctx)
 	case *plan.Union:
 		return o.union(), nil
 	case *plan.Limit:
@@ -144,7 +152,7 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 		}}
 		for _, input := range op.Inputs {
 			o.inputs = append(o.inputs, made[input])
-			made[input].readers++
+			made[input].readBy(op)
 		}
 		if check, ok := op.Spec.(*plan.Check); ok {
 			o.counts.broken = make([]atomic.Int64, len(check.Rules))
@@ -154,7 +162,7 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 	})
 	for _, o := range slices.Backward(g.all) {
 		_, limits := o.Spec.(*plan.Limit)
-		_, checks := o.Spec.(*plan.Check)
+		checks := o.runsToEnd()
 		for _, input := range o.inputs {
 			input.orderMatters = input.orderMatters || o.showsOrder()
 			input.limited = input.limited || limits || (o.limited && !checks)
@@ -172,6 +180,25 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 	}
 	options.Stats.watch(g.all)
 	return g
+}
+
+func (o *operator) readBy(reader *plan.Op) {
+	if _, ok := reader.Spec.(*plan.Rejected); !ok {
+		o.readers++
+	} else if o.aside == nil {
+		o.aside = &aside{buffer: o.space.NewStore(2).NewBuffer()}
+	}
+}
+
+// runsToEnd reports whether the operator must see all of its input, even if only some rows are wanted.
+func (o *operator) runsToEnd() bool {
+	switch spec := o.Spec.(type) {
+	case *plan.Check:
+		return true
+	case *plan.Sieve:
+		return spec.End != nil
+	}
+	return o.aside != nil
 }
 
 func (g graph) close() {
@@ -195,7 +222,7 @@ func (o *operator) showsOrder() bool {
 	switch spec := o.Spec.(type) {
 	case *plan.Aggregate:
 		return slices.ContainsFunc(spec.Aggregates, func(e *expr.Expr) bool { return e.Aggregator.Ordered })
-	case *plan.Filter, *plan.Project, *plan.Explode, *plan.Union, *plan.Lookup, *plan.Join:
+	case *plan.Filter, *plan.Sieve, *plan.Project, *plan.Explode, *plan.Union, *plan.Lookup, *plan.Join:
 		return o.orderMatters
 	}
 	return true

@@ -16,7 +16,9 @@ type OpStats struct {
 	// RowsOut of a Write is the rows written.
 	RowsIn, RowsOut int64
 	// RowsSkipped is the rows that a scan left out because of its filters.
-	RowsSkipped  int64
+	RowsSkipped int64
+	// RowsSetAside is the rows that the operator went on without, for a quarantine.
+	RowsSetAside int64
 	SpilledBytes int64
 	// Broken is the rows that failed each rule of a Check.
 	Broken []int64
@@ -25,8 +27,8 @@ type OpStats struct {
 }
 
 type counts struct {
-	in, out, skipped, busy atomic.Int64
-	broken                 []atomic.Int64 // by rule of a Check
+	in, out, skipped, setAside, busy atomic.Int64
+	broken                           []atomic.Int64 // by rule of a Check
 }
 
 // Snapshot returns the figures of every operator, inputs first. It is empty until the run starts.
@@ -39,7 +41,7 @@ func (s *Stats) Snapshot() []OpStats {
 	for i, o := range *operators {
 		all[i] = OpStats{
 			Op: o.Op, RowsIn: o.counts.in.Load(), RowsOut: o.counts.out.Load(), RowsSkipped: o.counts.skipped.Load(),
-			SpilledBytes: o.space.Written.Load(), Busy: time.Duration(o.counts.busy.Load()),
+			RowsSetAside: o.counts.setAside.Load(), SpilledBytes: o.space.Written.Load(), Busy: time.Duration(o.counts.busy.Load()),
 		}
 		for rule := range o.counts.broken {
 			all[i].Broken = append(all[i].Broken, o.counts.broken[rule].Load())

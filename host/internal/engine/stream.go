@@ -94,6 +94,7 @@ func (o *operator) input(ctx context.Context, i int) (stream, error) {
 
 func (o *operator) open(ctx context.Context) (stream, error) {
 	var s stream
+	o.opened.Store(true)
 	if err := o.guard(func() (err error) { s, err = o.start(ctx); return err }); err != nil {
 		return stream{}, err
 	}

@@ -11,14 +11,18 @@ import (
 )
 
 func (o *operator) scan(ctx context.Context, spec *plan.Scan) (stream, error) {
-	scan, err := spec.Dataset.Scan(ctx, format.Request{
+	request := format.Request{
 		Columns: spec.Columns, Filters: spec.Filters, BatchRows: o.BatchRows, Workers: o.Workers, Budget: o.Budget,
 		Skipped: func(rows int64) { o.counts.skipped.Add(rows) },
-	})
+	}
+	if spec.SetAside != nil {
+		request.BadRow = o.setBadRowAside
+	}
+	scan, err := spec.Dataset.Scan(ctx, request)
 	if err != nil {
 		return stream{}, err
 	}
-	return stream{close: scan.Close, next: func(ctx context.Context) (m morsel, err error) {
+	rows := stream{close: scan.Close, next: func(ctx context.Context) (m morsel, err error) {
 		err = (&worker{ctx: ctx}).run(o, func() error {
 			split, err := scan.Next()
 			if err == nil {
@@ -29,7 +33,8 @@ func (o *operator) scan(ctx context.Context, spec *plan.Scan) (stream, error) {
 			return nil
 		})
 		return m, err
-	}}, nil
+	}}
+	return o.telling(rows, spec.SetAside), nil
 }
 
 func (o *operator) filter(ctx context.Context, spec *plan.Filter) (stream, error) {

@@ -34,7 +34,7 @@ func (o *operator) transform(ctx context.Context, spec *plan.Transform) (stream,
 	if err != nil {
 		return stream{}, err
 	}
-	return afterAll(processed, t.flushed).onClose(t.close), nil
+	return o.telling(afterAll(processed, t.flushed).onClose(t.close), spec.SetAside), nil
 }
 
 func (t *transformation) readSides(ctx context.Context) error {
@@ -164,6 +164,9 @@ func (t *transformation) read(rows plan.TransformRows) plan.TransformRows {
 
 func (t *transformation) processBatch(w *worker, batch vec.Batch, emit emitter) error {
 	return t.inParts(0, batch, plan.TransformBatchBytes, func(part vec.Batch) error {
+		if t.spec.SetAside != nil {
+			return t.processSparing(w, part, emit)
+		}
 		instance, err := t.acquire(w.ctx)
 		if err != nil {
 			return err

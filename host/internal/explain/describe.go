@@ -45,6 +45,8 @@ func Describe(op *plan.Op) string {
 		return describeExplode(op, s)
 	case *plan.Check:
 		return describeCheck(s)
+	case *plan.Sieve:
+		return "Sieve " + s.Label
 	case *plan.Limit:
 		return fmt.Sprint("Limit ", s.Rows)
 	case *plan.Transform:

@@ -63,7 +63,9 @@ func pruneColumns(roots []*plan.Op) []*plan.Op {
 	return rebuild(roots, func(op *plan.Op, inputs []*plan.Op) *plan.Op {
 		cut := cuts[op]
 		for i, reads := range readsByInput(op, cut.reads) {
-			inputs[i] = narrowed(inputs[i], cuts[op.Inputs[i]].gives, reads)
+			if _, beside := op.Spec.(*plan.Rejected); !beside {
+				inputs[i] = narrowed(inputs[i], cuts[op.Inputs[i]].gives, reads)
+			}
 		}
 		out := withInputs(op, inputs...)
 		out.Schema = op.Schema.Pick(cut.gives)
@@ -118,6 +120,8 @@ func prune(op *plan.Op, wanted positions) pruned {
 		return pruned{s, reads, wanted}
 	case *plan.Window:
 		return pruneWindow(op, s, wanted)
+	case *plan.Rejected:
+		return pruned{s, nil, format.AllColumns(op.Schema)}
 	case *plan.Transform:
 		return pruneTransform(op, s, wanted)
 	}
@@ -134,6 +138,9 @@ func pruneTransform(op *plan.Op, transform *plan.Transform, wanted positions) pr
 	first := 0
 	for i, input := range op.Inputs {
 		needs[i] = transform.Needs(i, wanted)
+		if i == 0 && op.SetsAside() {
+			needs[i] = format.AllColumns(input.Schema)
+		}
 		reads = append(reads, needs[i].shifted(first)...)
 		first += len(input.Schema)
 	}

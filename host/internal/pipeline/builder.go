@@ -29,6 +29,10 @@ func (b *builder) Env() *expr.Env               { return b.run.Env }
 func (b *builder) Workers() int                 { return b.run.Workers }
 func (b *builder) Formats() []format.Format     { return b.graph.registry.Formats }
 
+func (b *builder) Run() plan.Run {
+	return plan.Run{ID: b.run.ID, Domain: b.graph.File.Domain, Pipeline: b.graph.File.Name}
+}
+
 func (b *builder) Input(option plan.Value) (*plan.Op, error) {
 	if options, ok := b.node.inline[option.Span.Start]; ok {
 		op, err := b.build(b.node, b.graph.kind(sourceType), options)

@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/lake"
+	"github.com/weft/weft/host/internal/marks"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/sql"
 	"github.com/weft/weft/host/plan"
@@ -95,12 +96,14 @@ func (g *Graph) Rows(run Run, name string) (*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	if write, isWrite := l.built[n].Spec.(*plan.Write); isWrite && write.Sync != nil && len(n.inputs) > 0 {
-		return l.built[n.inputs[0].node], nil
-	} else if isWrite {
-		return l.built[n].Inputs[0], nil
+	write, isWrite := l.built[n].Spec.(*plan.Write)
+	switch {
+	case !isWrite:
+		return marks.Preview(run.Env, l.built[n], nil)
+	case write.Sync != nil && len(n.inputs) > 0:
+		return marks.Preview(run.Env, l.built[n.inputs[0].node], write.Marks)
 	}
-	return l.built[n], nil
+	return marks.Preview(run.Env, l.built[n].Inputs[0], write.Marks)
 }
 
 // lower builds the nodes and what they read, and returns every error that does not follow from another.
@@ -115,6 +118,8 @@ func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
 		}
 		return nil, context.Cause(ctx)
 	}
+	built := slices.DeleteFunc(l.outputs(func(*node) bool { return true }), func(op *plan.Op) bool { return op == nil })
+	l.problems = append(l.problems, marks.Check(built)...)
 	var failures diag.List
 	for _, d := range config.Distinct(l.problems) {
 		if d.Severity == diag.Warning {

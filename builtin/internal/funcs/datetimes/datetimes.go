@@ -106,7 +106,7 @@ func currentFunctions() []expr.Function {
 	literal := func(kind vec.Kind, value func(now int64, zone *textual.Zone) any) binder {
 		return func(b *expr.Binding) (*expr.Expr, error) {
 			e := expr.Lit(kind.Type(), value(b.Env.Now.UnixMicro(), textual.NewZone(b.Env.Zone)))
-			e.Span = b.Span
+			e.Name, e.Span = b.Name, b.Span // the name tells a watermark that the value is this run's
 			return e, nil
 		}
 	}

@@ -78,7 +78,9 @@ func formatAll(pattern *datepattern.Formatter, unit int64, zone *textual.Zone) e
 
 func bindUnixTimestamp(b *expr.Binding) (*expr.Expr, error) {
 	if len(b.Args) == 0 {
-		return expr.Lit(vec.Int64.Type(), b.Env.Now.Unix()), nil
+		now := expr.Lit(vec.Int64.Type(), b.Env.Now.Unix())
+		now.Name = b.Name // as for current_timestamp
+		return now, nil
 	}
 	if err := exactly(b, 0, "a string, date or timestamp", vec.String, vec.Date, vec.Timestamp, vec.TimestampNTZ); err != nil {
 		return nil, err

@@ -1,0 +1,245 @@
+// Package marks makes plans incremental. It gives each target the rows that are new since its own marks, and works out
+// the marks to commit with them. docs/incremental.md gives the rules, and the stored form.
+package marks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/vec"
+)
+
+// Check refuses the targets that would lose earlier rows to an incremental input, and warns of limits that lose new ones.
+func Check(roots []*plan.Op) (problems diag.List) {
+	under := map[*plan.Op]*plan.Op{}
+	plan.Walk(roots, func(op *plan.Op) {
+		for _, input := range op.Inputs {
+			if under[op] == nil {
+				under[op] = under[input]
+			}
+		}
+		if op.HasMark() {
+			under[op] = op
+		}
+		mark := under[op]
+		if mark == nil {
+			return
+		}
+		var d *diag.Diagnostic
+		if write, ok := op.Spec.(*plan.Write); ok && write.Marks == nil {
+			d = diag.Errorf(mark.Span, "the watermark feeds the target %q, which would drop the rows of earlier runs: "+
+				"an overwrite, delete_missing and a single file all take their input for the whole", op.Node).
+				WithHint(`write a table with sync = "append" or "merge", without delete_missing; or remove the watermark`)
+			d.Node = mark.Node
+		} else if _, ok := op.Spec.(*plan.Limit); ok {
+			d = diag.Warningf(op.Span, "the watermark of %q moves past the rows that this limit leaves out, so no later run loads them", mark.Node)
+			d.Node = op.Node
+		} else {
+			return
+		}
+		problems = append(problems, d)
+	})
+	return problems
+}
+
+// Binder replaces the operators that have marks. Targets share whatever is under equal marks.
+type Binder struct {
+	Env    *expr.Env
+	Budget *vec.Budget
+
+	made      map[copyKey]resumed
+	proposals []proposal
+	// dry leaves the next marks unknown, which spares remembering rows and reading to the end.
+	dry bool
+}
+
+// NewDry returns a binder for plans that commit nothing.
+func NewDry(env *expr.Env) *Binder { return &Binder{Env: env, dry: true} }
+
+// copyKey tells the copies of an operator apart.
+type copyKey struct {
+	op     *plan.Op
+	inputs string
+	mark   [sha256.Size]byte
+}
+
+type resumed struct {
+	rows *plan.Op
+	next func() ([]byte, error)
+}
+
+type proposal struct {
+	to   plan.Marks
+	from *plan.Op
+	next func() ([]byte, error)
+}
+
+// Bind returns the roots, in the same order, each under its own committed marks.
+func (b *Binder) Bind(roots []*plan.Op) (bound []*plan.Op, err error) {
+	bound = slices.Clone(roots)
+	for i, root := range roots {
+		if bound[i], err = b.bind(root, marksOf(root)); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+// Propose hands each target its new marks. It is called once the bound plan has run, before any commit.
+func (b *Binder) Propose() error {
+	for _, p := range b.proposals {
+		mark, err := p.next()
+		if err != nil {
+			return at(p.from, err)
+		}
+		if mark != nil {
+			p.to.Propose(p.from.Node, mark)
+		}
+	}
+	return nil
+}
+
+// Preview returns the rows that an operator would next give a target with these marks, or with nil a new one.
+func Preview(env *expr.Env, op *plan.Op, marks plan.Marks) (*plan.Op, error) {
+	return NewDry(env).bind(op, marks)
+}
+
+func marksOf(op *plan.Op) plan.Marks {
+	if write, ok := op.Spec.(*plan.Write); ok {
+		return write.Marks
+	}
+	return nil
+}
+
+func (b *Binder) bind(root *plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
+	if b.made == nil {
+		b.made = map[copyKey]resumed{}
+	}
+	done := map[*plan.Op]*plan.Op{}
+	plan.Walk([]*plan.Op{root}, func(op *plan.Op) {
+		if err != nil {
+			return
+		}
+		inputs := make([]*plan.Op, len(op.Inputs))
+		for i, input := range op.Inputs {
+			inputs[i] = done[input]
+		}
+		if done[op] = op; op.HasMark() || !slices.Equal(inputs, op.Inputs) {
+			done[op], err = b.copyOf(op, inputs, marks)
+			err = at(op, err)
+		}
+	})
+	return done[root], err
+}
+
+func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
+	var mark []byte
+	if op.HasMark() && marks != nil {
+		if mark, err = marks.Committed(b.Env.Ctx, op.Node); err != nil {
+			return nil, err
+		}
+	}
+	key := copyKey{op: op, mark: sha256.Sum256(mark)}
+	for _, input := range inputs {
+		key.inputs += fmt.Sprintf("%p ", input)
+	}
+	made, ok := b.made[key]
+	if !ok {
+		if made, err = b.resume(b.Env.Ctx, op, inputs, mark); err != nil {
+			return nil, err
+		}
+		b.made[key] = made
+	}
+	if made.next != nil && marks != nil {
+		b.proposals = append(b.proposals, proposal{marks, op, made.next})
+	}
+	return made.rows, nil
+}
+
+func (b *Binder) resume(ctx context.Context, op *plan.Op, inputs []*plan.Op, mark []byte) (made resumed, err error) {
+	switch spec := op.Spec.(type) {
+	case *plan.Watermark:
+		made, err = b.sift(ctx, op, spec, inputs[0], mark)
+	case *plan.Resumable:
+		made.rows, made.next, err = spec.Resume(ctx, mark)
+	default:
+		return resumed{rows: withInputs(op, inputs)}, nil
+	}
+	if err != nil {
+		return resumed{}, err
+	}
+	plan.Walk([]*plan.Op{made.rows}, func(added *plan.Op) {
+		if added.Node == "" {
+			added.Node, added.Span = op.Node, op.Span
+		}
+	})
+	return made, nil
+}
+
+// sift lowers a Watermark to a filter, which the optimiser takes into scans, and a Sieve.
+func (b *Binder) sift(ctx context.Context, op *plan.Op, spec *plan.Watermark, input *plan.Op, mark []byte) (resumed, error) {
+	s, err := b.newSieve(ctx, op, spec, mark)
+	if err != nil {
+		return resumed{}, err
+	}
+	conditions, err := s.bounds()
+	if err != nil {
+		return resumed{}, err
+	}
+	if len(conditions) > 0 {
+		input = &plan.Op{Spec: &plan.Filter{Conditions: conditions}, Inputs: []*plan.Op{unshared(input, map[*plan.Op]*plan.Op{})}, Schema: op.Schema}
+	}
+	sieve := &plan.Sieve{Label: "new rows by " + spec.Column.String(), Pass: s.pass}
+	if !b.dry {
+		sieve.End = s.end
+	}
+	return resumed{&plan.Op{Spec: sieve, Inputs: []*plan.Op{input}, Schema: op.Schema}, s.next}, nil
+}
+
+// unshared copies the operators that a filter may pass on its way to a scan, since it stops at any with other readers.
+func unshared(op *plan.Op, copies map[*plan.Op]*plan.Op) *plan.Op {
+	switch op.Spec.(type) {
+	case *plan.Scan, *plan.Filter, *plan.Project, *plan.Union, *plan.Join, *plan.Explode:
+		if copies[op] == nil && !op.SetsAside() && !isVolatile(op) {
+			inputs := make([]*plan.Op, len(op.Inputs))
+			for i, input := range op.Inputs {
+				inputs[i] = unshared(input, copies)
+			}
+			copies[op] = withInputs(op, inputs)
+		}
+	}
+	if copied := copies[op]; copied != nil {
+		return copied
+	}
+	return op
+}
+
+// isVolatile finds the operators whose readers must all see the same values.
+func isVolatile(op *plan.Op) bool {
+	switch spec := op.Spec.(type) {
+	case *plan.Project:
+		return slices.ContainsFunc(spec.Exprs, (*expr.Expr).IsVolatile)
+	case *plan.Filter:
+		return slices.ContainsFunc(spec.Conditions, (*expr.Expr).IsVolatile)
+	}
+	return false
+}
+
+func withInputs(op *plan.Op, inputs []*plan.Op) *plan.Op {
+	out := *op
+	out.Inputs = inputs
+	return &out
+}
+
+func at(op *plan.Op, err error) error {
+	list := diag.At(op.Span, err)
+	for _, d := range list {
+		d.Node = op.Node
+	}
+	return list.Err()
+}
