@@ -47,7 +47,7 @@ require (
 	github.com/RoaringBitmap/roaring/v2 v2.26.0
 	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
 	github.com/apache/arrow-go/v18 v18.9.0 // indirect
-	github.com/apache/iceberg-go v0.7.0 // indirect
+	github.com/apache/iceberg-go v0.7.0
 	github.com/apache/thrift v0.25.0 // indirect
 	github.com/aws/aws-sdk-go-v2 v1.47.3 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.7.22 // indirect

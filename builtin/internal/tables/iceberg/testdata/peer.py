@@ -1,6 +1,7 @@
 """Reads and writes tables with pyiceberg and delta-rs, for peers_test.go."""
 
 import datetime as dt
+import os
 import sys
 from decimal import Decimal
 
@@ -113,3 +114,4 @@ def check(folder):
 
 if __name__ == "__main__":
     {"read": read, "read-delta": read_delta, "write": write, "check": check}[sys.argv[1]](sys.argv[2])
+    os._exit(0)  # the threads of delta-rs can abort an interpreter that is shutting down
