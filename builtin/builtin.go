@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/builtin/internal/formats/parquet"
 	"github.com/weft/weft/builtin/internal/funcs"
 	"github.com/weft/weft/builtin/internal/nodes"
+	"github.com/weft/weft/builtin/internal/stores/cloud"
 	"github.com/weft/weft/builtin/internal/stores/local"
 	"github.com/weft/weft/builtin/internal/tables/delta"
 	"github.com/weft/weft/builtin/internal/tables/folder"
@@ -15,7 +16,6 @@ import (
 	"github.com/weft/weft/builtin/internal/tables/uniform"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/registry"
-	"github.com/weft/weft/host/store"
 	"github.com/weft/weft/host/table"
 )
 
@@ -29,6 +29,6 @@ func Registry() *registry.Registry {
 			uniform.Format(), delta.Format(), iceberg.Format(),
 			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
 		},
-		Stores: []store.Provider{local.Provider()},
+		Stores: append(cloud.Providers(), local.Provider()),
 	}
 }
