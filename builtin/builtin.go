@@ -5,6 +5,7 @@ import (
 	"github.com/weft/weft/builtin/internal/formats/avro"
 	"github.com/weft/weft/builtin/internal/formats/csv"
 	"github.com/weft/weft/builtin/internal/formats/json"
+	"github.com/weft/weft/builtin/internal/formats/orc"
 	"github.com/weft/weft/builtin/internal/formats/parquet"
 	"github.com/weft/weft/builtin/internal/funcs"
 	"github.com/weft/weft/builtin/internal/nodes"
@@ -24,7 +25,7 @@ func Registry() *registry.Registry {
 	return &registry.Registry{
 		Nodes:     nodes.All(),
 		Functions: funcs.All(),
-		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format(), avro.Format()},
+		Formats:   []format.Format{parquet.Format(), csv.Format(), json.Format(), avro.Format(), orc.Format()},
 		Tables: []table.Format{
 			uniform.Format(), delta.Format(), iceberg.Format(),
 			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
