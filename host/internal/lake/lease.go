@@ -31,6 +31,8 @@ type Lease struct {
 	Since time.Time `json:"since"`
 	// Base is the version that it builds on, or -1.
 	Base int64 `json:"base"`
+	// Vacuum says that it is a vacuum's own, which keeps nothing, and tells a restore that old files are going.
+	Vacuum bool `json:"vacuum,omitempty"`
 
 	Location string `json:"-"`
 	// Expired says that the build has not been heard from, and is taken to have died.
@@ -38,8 +40,15 @@ type Lease struct {
 }
 
 // Lease announces a build on the version that was found, until release is called.
-func (t *Table) Lease(ctx context.Context) (release func(), err error) {
-	lease := Lease{Version: leaseVersion, Since: time.Now().UTC(), Base: -1}
+func (t *Table) Lease(ctx context.Context) (release func(), err error) { return t.announce(ctx, false) }
+
+// LeaseVacuum announces a vacuum, until release is called.
+func (t *Table) LeaseVacuum(ctx context.Context) (release func(), err error) {
+	return t.announce(ctx, true)
+}
+
+func (t *Table) announce(ctx context.Context, vacuum bool) (release func(), err error) {
+	lease := Lease{Version: leaseVersion, Since: time.Now().UTC(), Base: -1, Vacuum: vacuum}
 	if t.Latest != nil {
 		lease.Base = t.Latest.Version()
 	}

@@ -16,13 +16,8 @@ import (
 
 // Drop deletes a table that weft manages. It returns the files that went, and those in the folder that are not the table's.
 func Drop(ctx context.Context, t *lake.Table, dryRun bool) (gone, left []store.Info, err error) {
-	leases, err := t.Leases(ctx)
-	if err != nil {
+	if err := refuseBeside(ctx, t, func(lake.Lease) bool { return true }); err != nil {
 		return nil, nil, err
-	}
-	if at := slices.IndexFunc(leases, func(l lake.Lease) bool { return !l.Expired }); at >= 0 {
-		return nil, nil, fmt.Errorf("a run has been building %s since %s; if it was killed, delete %s",
-			t.Place.Name, leases[at].Since.Format(time.RFC3339), leases[at].Location)
 	}
 	data, err := dataFiles(ctx, t)
 	if err != nil {
@@ -32,9 +27,11 @@ func Drop(ctx context.Context, t *lake.Table, dryRun bool) (gone, left []store.I
 	if err != nil {
 		return nil, nil, err
 	}
-	var logs []store.Info
+	var logs, own []store.Info
 	for _, file := range files {
 		switch within := strings.TrimPrefix(file.Location, t.Place.Location+"/"); {
+		case strings.HasPrefix(within, table.OwnFolder+"/"):
+			own = append(own, file)
 		case isLog(t.Format.Name, within):
 			logs = append(logs, file)
 		case data[file.Location]:
@@ -44,6 +41,8 @@ func Drop(ctx context.Context, t *lake.Table, dryRun bool) (gone, left []store.I
 		}
 	}
 	// The logs go last and from their ends, so that a drop which was cut short still finds a table to finish.
+	// Without weft's records that table would pass for a user's, so they outlive the format's own log.
+	logs = append(own, logs...)
 	slices.Reverse(logs)
 	if gone = append(gone, logs...); dryRun {
 		return gone, left, nil
@@ -56,6 +55,22 @@ func Drop(ctx context.Context, t *lake.Table, dryRun bool) (gone, left []store.I
 	}
 	deleteEmptyFolders(ctx, t.Place.Store, t.Place.Location)
 	return gone, left, nil
+}
+
+// refuseBeside names a live lease that is in the way, if there is one.
+func refuseBeside(ctx context.Context, t *lake.Table, inTheWay func(lake.Lease) bool) error {
+	leases, err := t.Leases(ctx)
+	for _, lease := range leases {
+		if lease.Expired || !inTheWay(lease) {
+			continue
+		}
+		work := "a run has been building"
+		if lease.Vacuum {
+			work = "a vacuum has been cleaning"
+		}
+		return fmt.Errorf("%s %s since %s; if it was killed, delete %s", work, t.Place.Name, lease.Since.Format(time.RFC3339), lease.Location)
+	}
+	return err
 }
 
 // dataFiles returns the locations of the latest version's files, of earlier versions', and of those that crashes left.
@@ -91,7 +106,7 @@ func isLog(format, within string) bool {
 	case "metadata":
 		return format == "iceberg" || format == "uniform"
 	}
-	return folder == table.OwnFolder
+	return false
 }
 
 // deleteEmptyFolders only tidies, so it ignores errors. A store refuses to delete a folder that holds anything.

@@ -42,6 +42,9 @@ func Restore(ctx context.Context, t *lake.Table, old table.Snapshot) (int64, err
 		return 0, err
 	}
 	defer release()
+	if err := refuseBeside(ctx, t, func(l lake.Lease) bool { return l.Vacuum }); err != nil {
+		return 0, err
+	}
 	commit := table.Commit{
 		Operation: table.Restore, Summary: map[string]string{"restored_version": strconv.FormatInt(old.Version(), 10)},
 	}
@@ -69,6 +72,9 @@ func restoredRecord(t *lake.Table, old table.Snapshot) (*lake.Record, error) {
 	if err != nil || t.Record == nil {
 		return nil, err
 	}
+	if err := mayHaveLostRecord(old); err != nil {
+		return nil, fmt.Errorf("version %d cannot be restored: %w", old.Version(), err)
+	}
 	if record == nil {
 		record = &lake.Record{Properties: t.Record.Properties}
 	}
@@ -76,6 +82,14 @@ func restoredRecord(t *lake.Table, old table.Snapshot) (*lake.Record, error) {
 	record.Properties.Managed = t.Record.Properties.Managed
 	record.RunID, record.Time = "", time.Now().UTC()
 	return record, nil
+}
+
+// mayHaveLostRecord tells a version whose record is missing, which its format refuses to change, from one that had none.
+func mayHaveLostRecord(version table.Snapshot) error {
+	if version.Record() != nil {
+		return nil
+	}
+	return version.Writable(false)
 }
 
 func without(files, others []table.File) []table.File {

@@ -28,6 +28,14 @@ type Keep struct {
 
 // Vacuum deletes the files that no kept version and no running build needs. It returns them, and the oldest kept version.
 func Vacuum(ctx context.Context, t *lake.Table, keep Keep) (gone []store.Info, from int64, err error) {
+	if !keep.DryRun {
+		// A restore and a vacuum each announce themselves before they look for the other, so one of them sees the other.
+		release, err := t.LeaseVacuum(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		defer release()
+	}
 	// The order matters. A build that these leases miss has either committed before the history is read, or writes
 	// after the start.
 	retention := table.Retention{Since: time.Now().Add(-max(keep.Time, margin(t))), DryRun: keep.DryRun}
@@ -47,6 +55,8 @@ func Vacuum(ctx context.Context, t *lake.Table, keep Keep) (gone []store.Info, f
 	for _, lease := range leases {
 		if lease.Expired {
 			stale = append(stale, store.Info{Location: lease.Location})
+		}
+		if lease.Expired || lease.Vacuum {
 			continue
 		}
 		retention.From = max(min(retention.From, lease.Base), history[0].Number)
@@ -108,6 +118,9 @@ func unneededState(ctx context.Context, t *lake.Table, history []table.Version, 
 		record, err := lake.RecordOf(snapshot)
 		if err != nil {
 			return nil, err
+		}
+		if mayHaveLostRecord(snapshot) != nil {
+			return nil, nil
 		}
 		files = slices.DeleteFunc(files, func(file store.Info) bool {
 			return slices.Contains(stateOf(record), strings.TrimPrefix(file.Location, folder+"/"))

@@ -100,6 +100,10 @@ func (t *target) find(ctx context.Context) error {
 func (t *target) checkClaim() error {
 	s, name, record := t.Sync, t.table.Place.Name, t.table.Record
 	users := isUsers(s.Managed)
+	// No key helps with a table that cannot be changed, such as one that has lost its record.
+	if err := t.table.Latest.Writable(false); record == nil && err != nil {
+		return err
+	}
 	switch {
 	case s.Reference && record == nil:
 		return fmt.Errorf("no pipeline owns %s, so there are no properties for a reference to follow", name)

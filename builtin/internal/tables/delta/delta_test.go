@@ -132,7 +132,10 @@ func TestVacuumLeavesWhatIsNotTheTables(t *testing.T) {
 	must(0, write(tb, d, table.Commit{Record: []byte("1")}, batchOf(d.Schema, []any{1, "a b"})))
 	old := filesOf(latest(tb))
 	must(0, write(tb, d, table.Commit{Record: []byte("2"), Remove: old}, batchOf(d.Schema, []any{2, "a%20b"})))
-	for _, name := range []string{"notes.txt", "_weft/state/a.parquet", "metadata/v1.metadata.json", "sub/_delta_log/0.json", "sub/a.parquet"} {
+	for _, name := range []string{
+		"notes.txt", "_weft/state/a.parquet", "metadata/v1.metadata.json", "sub/_delta_log/0.json", "sub/a.parquet",
+		"export.parquet", "_p=a/mine.parquet", "backup/" + old[0].Path,
+	} {
 		must(0, store.WriteFile(ctx, tb.place.Store, store.Join(tb.place.Location, name), []byte("x"), true))
 	}
 	gone := must(tb.Vacuum(ctx, table.Retention{From: 1, Since: time.Now().Add(time.Hour)}))
@@ -143,6 +146,19 @@ func TestVacuumLeavesWhatIsNotTheTables(t *testing.T) {
 	wantError(t, write(tb, d, table.Commit{Operation: table.Restore, Add: old}), "cannot be restored")
 	_, err := tb.Snapshot(ctx, 0)
 	wantError(t, err, "its oldest is 1")
+}
+
+func TestVacuumTakesWhatTheLogRemovedAndWhatCrashesLeft(t *testing.T) {
+	tb := foreignTable(t.TempDir(), protocol{Reader: 1, Writer: 2}, "", nil)
+	for _, name := range []string{"Xy/converted.parquet", "part-0-5d8f1c1e-0000-4000-8000-000000000000.parquet"} {
+		must(0, store.WriteFile(ctx, tb.place.Store, store.Join(tb.place.Location, name), []byte("x"), true))
+	}
+	foreignCommit(tb, action{Add: &add{Path: "Xy/converted.parquet"}})
+	foreignCommit(tb, action{Remove: &remove{Path: "Xy/converted.parquet"}})
+	must(0, tb.writeCheckpoint(ctx, must(tb.load(ctx, must(tb.list(ctx)), 2)), true))
+	if gone := must(tb.Vacuum(ctx, table.Retention{From: 2, Since: time.Now().Add(time.Hour)})); len(gone) != 4 {
+		t.Errorf("got %v, want two commits and both files", gone)
+	}
 }
 
 func TestStatisticsInTheLog(t *testing.T) {

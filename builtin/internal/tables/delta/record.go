@@ -47,7 +47,8 @@ func (s *snapshot) loadRecord(ctx context.Context) (err error) {
 	location := s.table.recordLocation(pointer.Version)
 	s.record, err = store.ReadFile(ctx, s.table.place.Store, location, table.MaxRecordBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.recordLost = fmt.Errorf("weft's record %s is missing; a table must be copied with its folder %s", location, table.OwnFolder)
+		s.recordLost = fmt.Errorf("weft's record %s is missing; a table must be copied with its folder %s. "+
+			"If that is lost, move the table's folder away and build it again", location, table.OwnFolder)
 		return nil
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/weft/weft/host/store"
 	"github.com/weft/weft/host/table"
 )
+
+// uuidPattern is in the name of every file that a writer of Delta tables makes.
+const uuidPattern = `[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}`
 
 // Vacuum forgets the versions before keep.From. It deletes the log's files first, so that a crash leaves no version
 // without its data.
@@ -44,11 +48,16 @@ func (t *Table) Vacuum(ctx context.Context, keep table.Retention) ([]store.Info,
 			return nil, err
 		}
 	}
-	others := t.nestedTables(present)
+	removed, err := t.removedUntil(ctx, l, first.version)
+	if err != nil {
+		return nil, err
+	}
+	others, generated := t.nestedTables(present), regexp.MustCompile(uuidPattern)
 	for _, info := range present {
 		name := t.relative(info.Location)
 		inOther := slices.ContainsFunc(others, func(folder string) bool { return strings.HasPrefix(name, folder) })
-		if isOurs(name) && !inOther && !needed[name] && !needed["/"+path.Base(name)] && info.Modified.Before(keep.Since) {
+		ours := removed[name] || path.Dir(name) == recordFolder || isLeftOver(name) && generated.MatchString(path.Base(name))
+		if ours && !inOther && !needed[name] && !needed["/"+path.Base(name)] && info.Modified.Before(keep.Since) {
 			doomed = append(doomed, info)
 		}
 	}
@@ -146,19 +155,35 @@ func (t *Table) neededSince(ctx context.Context, l *listing, first *state) (map[
 	return needed, nil
 }
 
-// isOurs reports whether a path is that of a data file, a deletion vector or a record. Anything else is left alone.
-func isOurs(name string) bool {
-	if path.Dir(name) == recordFolder {
-		return true
+// removedUntil returns the paths that the log says were removed, up to a version.
+func (t *Table) removedUntil(ctx context.Context, l *listing, version int64) (map[string]bool, error) {
+	s, err := t.load(ctx, l, l.oldest())
+	if err == nil {
+		err = t.eachCommit(ctx, s.version+1, version, s.apply)
 	}
-	for part := range strings.SplitSeq(path.Dir(name), "/") {
-		hidden := strings.HasPrefix(part, "_") || strings.HasPrefix(part, ".")
-		if hidden && part != "." && part != "_change_data" && !strings.Contains(part, "=") {
+	if err != nil {
+		return nil, err
+	}
+	removed := map[string]bool{}
+	for key := range s.tombstones {
+		removed[key.path] = strings.HasSuffix(key.path, ".parquet") && !strings.HasPrefix(key.path, logFolder+"/")
+	}
+	return removed, nil
+}
+
+// isLeftOver reports whether a path that no log names is one where a writer puts its files. Any other folder is
+// somebody's backup or export, or a link to another's data.
+func isLeftOver(name string) bool {
+	folder, base := path.Split(name)
+	if strings.HasPrefix(base, "deletion_vector_") && strings.HasSuffix(base, ".bin") {
+		return strings.Count(folder, "/") <= 1
+	}
+	for part := range strings.SplitSeq(folder, "/") {
+		if part != "" && part != "_change_data" && !strings.Contains(part, "=") {
 			return false
 		}
 	}
-	base := path.Base(name)
-	return strings.HasSuffix(base, ".parquet") && base[0] != '_' || strings.HasPrefix(base, "deletion_vector_") && strings.HasSuffix(base, ".bin")
+	return strings.HasSuffix(base, ".parquet") && base[0] != '_'
 }
 
 // nestedTables returns the folders, each with a trailing slash, of the Delta tables that lie within this one.
