@@ -125,6 +125,8 @@ func (t *tableWork) suggesting(name string, err error) error {
 	problems := diag.At(diag.Span{}, err)
 	if hint := diag.Suggest(name, names); hint != "" && hint != fmt.Sprintf("did you mean %q?", name) {
 		problems[0].Hint = hint
+	} else if errors.Is(err, table.ErrNoTable) {
+		problems[0].Hint = "if it lies outside the warehouse, give its folder to weft table rebuild"
 	}
 	return invalid(problems)
 }
