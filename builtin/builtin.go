@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/builtin/internal/tables/folder"
 	"github.com/weft/weft/builtin/internal/tables/iceberg"
 	"github.com/weft/weft/builtin/internal/tables/uniform"
+	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/table"
@@ -30,6 +31,7 @@ func Registry() *registry.Registry {
 			uniform.Format(), delta.Format(), iceberg.Format(),
 			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
 		},
-		Stores: append(cloud.Providers(), local.Provider()),
+		Stores:    append(cloud.Providers(), local.Provider()),
+		Databases: []database.Driver{},
 	}
 }

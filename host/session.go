@@ -57,6 +57,7 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 		Env:         expr.NewEnv(s.ctx, settings, p.workspace.registry.Functions),
 		Workers:     p.options.Workers,
 		Lake:        lake.New(p.workspace.config, p.workspace.registry, p.graph.File.Settings, settings),
+		Databases:   &pipeline.Databases{Workspace: p.workspace.config, Drivers: p.workspace.registry.Databases},
 		FullRefresh: p.options.FullRefresh,
 		// The rest is for batches in flight, and for garbage that is not yet collected.
 		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
@@ -73,6 +74,7 @@ func (s *session) end() {
 	s.cancel(nil)
 	s.run.Extensions.Close()
 	s.run.Lake.Close()
+	s.run.Databases.Close()
 }
 
 func (s *session) tell(event Event) {

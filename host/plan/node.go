@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 
+	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
@@ -67,6 +68,8 @@ type Builder interface {
 	Locate(path diag.Text) (string, store.Store, error)
 	// Table returns a version of a table. The error is table.ErrNoTable if there is none of the name or at the path.
 	Table(ref TableRef) (table.Snapshot, error)
+	// Database returns the database of a connection in weft.toml. The host closes it.
+	Database(connection diag.Text) (database.Database, error)
 	// Sync returns the Write operator that puts the input's rows into a table.
 	Sync(input *Op, sync Sync) (*Op, error)
 	// Also adds a Write operator beside the node's output. A run commits it with the targets; a preview leaves it out.

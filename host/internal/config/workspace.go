@@ -38,6 +38,9 @@ func workspaceOptions() []plan.Option {
 		{Name: "user_extensions_base_path", Default: "extensions", Summary: "The folder of registered plugins."},
 		{Name: "warehouse", Default: "warehouse", Summary: "The folder or URL under which tables lie."},
 		config,
+		{Name: "connections", Kind: plan.Table, Keyed: true, Summary: "Databases, by name.", Fields: []plan.Option{
+			{Name: "url", Required: true, Summary: "postgres://..., mysql://... or sqlite:PATH."},
+		}},
 		{Name: "domains", Kind: plan.Table, Keyed: true, Fields: []plan.Option{config}, Summary: "Groups of pipelines."},
 	}
 }
@@ -55,6 +58,11 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 			return nil, err
 		}
 		w.Root, w.marked = root, true
+	}
+	for _, connection := range w.file.Get("connections").Items() {
+		for _, written := range append([]plan.Value{connection}, connection.Items()...) {
+			w.HideURL(written.String()) // before any error can show the line
+		}
 	}
 	var problems diag.List
 	w.file, problems = Check(w.file, workspaceOptions())

@@ -28,6 +28,8 @@ type Run struct {
 	// Extensions are loaded as nodes name them.
 	Extensions *plugin.Session
 	Lake       *lake.Lake
+	// Databases are the connections that nodes have asked for.
+	Databases *Databases
 	// Engine is how a target runs plans of its own.
 	Engine engine.Options
 	// FullRefresh builds tables anew.
