@@ -18,6 +18,7 @@ import (
 
 const (
 	leaseFolder   = table.OwnFolder + "/builds"
+	leaseSuffix   = ".lease" // other programs take any *.json under a table for data
 	leaseVersion  = 1
 	leaseRenewal  = time.Minute
 	leaseLife     = 15 * time.Minute
@@ -56,7 +57,7 @@ func (t *Table) announce(ctx context.Context, vacuum bool) (release func(), err 
 	if err != nil {
 		return nil, err
 	}
-	files, location := t.Place.Store, store.Join(t.Place.Location, leaseFolder, uuid.NewString()+".json")
+	files, location := t.Place.Store, store.Join(t.Place.Location, leaseFolder, uuid.NewString()+leaseSuffix)
 	if err := store.WriteFile(ctx, files, location, data, false); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (t *Table) Leases(ctx context.Context) (leases []Lease, err error) {
 		return nil, err
 	}
 	for _, info := range infos {
-		if name := path.Base(info.Location); strings.HasPrefix(name, ".") || path.Ext(name) != ".json" {
+		if name := path.Base(info.Location); strings.HasPrefix(name, ".") || path.Ext(name) != leaseSuffix {
 			continue
 		}
 		data, err := store.ReadFile(ctx, t.Place.Store, info.Location, maxLeaseBytes)

@@ -17,6 +17,7 @@ import (
 
 const (
 	memoryVersion = 1
+	memorySuffix  = ".remembered" // other programs take any *.parquet under a table for data
 	stateFolder   = table.OwnFolder + "/state"
 )
 
@@ -107,7 +108,7 @@ func (m *memory) create(ctx context.Context, _ table.Slot) (table.FileWriter, er
 	if err != nil {
 		return nil, err
 	}
-	w := newMemoryWriter(m, "remembered-"+uuid.NewString()+".parquet")
+	w := newMemoryWriter(m, uuid.NewString()+memorySuffix)
 	if w.file, err = m.job.Place.Store.Create(ctx, m.location(w.about.Name), false); err != nil {
 		return nil, err
 	}
