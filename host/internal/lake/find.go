@@ -66,7 +66,7 @@ func (l *Lake) At(ctx context.Context, name, location, format string) (*Table, e
 		}
 		candidates = []table.Format{named}
 	}
-	for _, candidate := range candidates {
+	for i, candidate := range candidates {
 		if format == "" {
 			if found, err := candidate.Recognise(ctx, place); err != nil {
 				return nil, err
@@ -81,11 +81,26 @@ func (l *Lake) At(ctx context.Context, name, location, format string) (*Table, e
 				t, err = l.Open(ctx, place, recorded)
 			}
 		}
+		if err == nil && t.Latest != nil && t.Record == nil {
+			t, err = l.askAgain(ctx, t, candidates[:i])
+		}
 		if err != nil || t.Latest != nil {
 			return t, err
 		}
 	}
 	return nil, fmt.Errorf("%w %s", table.ErrNoTable, name)
+}
+
+// askAgain tells another program's table from the second log of one that was built after its own format was asked.
+func (l *Lake) askAgain(ctx context.Context, t *Table, earlier []table.Format) (*Table, error) {
+	for _, format := range earlier {
+		if found, err := format.Recognise(ctx, t.Place); err != nil {
+			return nil, err
+		} else if found {
+			return l.Open(ctx, t.Place, format)
+		}
+	}
+	return t, nil
 }
 
 // Open returns the table of a format at a place, where there may be none so far.
