@@ -85,16 +85,14 @@ type aligner struct {
 	// values computes each column of the definition from the input; flag says whether a row is a delete.
 	values []*expr.Expr
 	flag   *expr.Expr
-	// derived names the columns that are computed from the others, and beside maps a column to the one that takes its
-	// values of another type.
+	// derived names the columns that are computed from the others.
 	derived  []string
-	beside   map[string]string
 	problems diag.List
 }
 
 // Align returns every error that it finds, as diagnostics.
 func Align(r Request) (*Target, error) {
-	a := &aligner{Request: r, env: r.SQL.Env, beside: map[string]string{}}
+	a := &aligner{Request: r, env: r.SQL.Env}
 	for _, step := range []func(){a.settle, a.checkKeys, a.match, a.checkColumns, a.derive, a.lay, a.checkStored, a.finish} {
 		if step(); len(a.problems) > 0 {
 			return nil, a.problems

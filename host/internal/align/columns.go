@@ -145,7 +145,7 @@ func (a *aligner) make(key, name string, value *expr.Expr) {
 		a.fail(key, "Error in sync schema: %s lacks the column %q of type %s, and weft never adds one to a table that the user manages",
 			a.name(), name, value.Type)
 	default:
-		if a.kept != nil && (name == rowIDColumn || name == deletedColumn) {
+		if a.kept != nil && name == rowIDColumn {
 			a.Warn(a.span(key), "the rows that "+a.name()+" already has get NULL in "+name)
 		}
 		a.add(name, value)
@@ -188,13 +188,11 @@ func (a *aligner) finish() {
 // inPlace returns the columns whose change makes no version. A computed one changes only with others, which decide.
 func (a *aligner) inPlace() (positions []int) {
 	names := slices.Concat(a.Properties.NonSCD2Columns, a.derived)
-	for _, name := range a.Properties.NonSCD2Columns {
-		if beside, ok := a.beside[name]; ok {
-			names = append(names, beside)
-		}
-	}
 	for at, field := range a.Definition.Schema {
-		if has(names, field.Name) || field.Name == rowIDColumn || field.Name == bucketColumn {
+		isBeside := has(a.Made, field.Name) && slices.ContainsFunc(a.Properties.NonSCD2Columns, func(column string) bool {
+			return besideName(column, field.Type) == field.Name
+		})
+		if isBeside || has(names, field.Name) || field.Name == rowIDColumn || field.Name == bucketColumn {
 			positions = append(positions, at)
 		}
 	}

@@ -258,13 +258,16 @@ func (a *aligner) mismatch(c *calls, field vec.Field, value *expr.Expr) *expr.Ex
 
 var notInName = regexp.MustCompile(`\W+`)
 
+func besideName(column string, t vec.Type) string {
+	if t.Kind == vec.String {
+		return column + "_varchar"
+	}
+	return column + "_" + strings.TrimRight(notInName.ReplaceAllString(t.String(), "_"), "_")
+}
+
 // putBeside stores the values that a column cannot hold in one named for their type.
 func (a *aligner) putBeside(column string, value *expr.Expr) {
-	suffix := strings.TrimRight(notInName.ReplaceAllString(value.Type.String(), "_"), "_")
-	if value.Type.Kind == vec.String {
-		suffix = "varchar"
-	}
-	name := column + "_" + suffix
+	name := besideName(column, value.Type)
 	switch at := a.Definition.Schema.Index(name); {
 	case a.source(name) >= 0 || (at >= 0 && !has(a.Made, name)) || (at >= 0 && !a.Definition.Schema[at].Type.Equal(value.Type)):
 		a.problems.Add(diag.Errorf(a.span("on_type_mismatch"), "the values that %q cannot hold would go to %q, but that name is taken", column, name))
@@ -274,5 +277,4 @@ func (a *aligner) putBeside(column string, value *expr.Expr) {
 		a.add(name, value)
 		a.Made = append(a.Made, name)
 	}
-	a.beside[column] = name
 }

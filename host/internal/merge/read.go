@@ -73,7 +73,9 @@ func (f *fileRows) open(ctx context.Context, number int, request format.Request)
 	r.request.Columns, r.request.Filters = []int{}, nil
 	for _, column := range request.Columns {
 		e := expr.Lit(vec.Int32.Type(), number)
-		if column < len(wanted) {
+		if spec := f.w.job.Rules; spec != nil && column == spec.Deleted && has.Index(wanted[column].Name) < 0 {
+			e = expr.Lit(vec.Bool.Type(), false)
+		} else if column < len(wanted) {
 			if e, err = r.column(f.w.job.Env, wanted[column]); err != nil {
 				return nil, err
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/internal/merge/bykey"
 	"github.com/weft/weft/host/internal/merge/flow"
+	"github.com/weft/weft/host/internal/merge/rules"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/table"
 	"github.com/weft/weft/host/vec"
@@ -23,13 +24,24 @@ func (w *Writer) deletesMissing() bool {
 	return w.job.Operation == table.Merge && w.job.Rules.DeleteMissing
 }
 
+// startsMarking reports whether the table gains ziw_is_deleted. Every row is then written again with false in it,
+// since a NULL would hide it from those who read the rows that are not deleted.
+func (w *Writer) startsMarking() bool {
+	job := &w.job
+	return job.Operation == table.Merge && job.Base != nil && job.Rules.Deleted != rules.None &&
+		job.Base.Definition().Schema.Index(job.Definition.Schema[job.Rules.Deleted].Name) < 0
+}
+
 // merge writes the new rows of each key that changes, then the other rows of the files that held such a key.
 func (w *Writer) merge() error {
 	spec, schema := w.job.Rules, w.job.Definition.Schema
+	if w.startsMarking() {
+		w.stored.remove(everyFile(w.stored.files))
+	}
 	switch {
 	case w.input.Rows > 0:
 	case !spec.DeleteMissing:
-		return nil
+		return w.stored.rewrite(nil, w.stored.fold())
 	case !w.job.AllowEmpty:
 		return errors.New("the input is empty, so delete_missing would delete every key; set allow_empty = true if that is meant")
 	}

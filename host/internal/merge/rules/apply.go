@@ -50,6 +50,7 @@ type merger struct {
 
 	stored, remembered, incoming []int32
 	sightings                    []sighting
+	borders                      []int64
 	versions, hidden             []entry
 
 	table, memory pending

@@ -41,7 +41,7 @@ func (m *merger) mergeHistory() error {
 	m.versions, m.hidden = m.versions[:0], m.hidden[:0]
 	for from := 0; from < len(m.sightings); {
 		to := from + 1
-		for to < len(m.sightings) && m.alike(m.sightings[from], m.sightings[to]) {
+		for to < len(m.sightings) && m.alike(m.sightings[from], m.sightings[to]) && !m.isBorder(m.sightings[to].at) {
 			to++
 		}
 		m.addVersion(from, to)
@@ -53,7 +53,7 @@ func (m *merger) mergeHistory() error {
 
 // recall finds the sightings behind the stored and the remembered rows.
 func (m *merger) recall() error {
-	m.sightings = m.sightings[:0]
+	m.sightings, m.borders = m.sightings[:0], m.borders[:0]
 	byStart := func(a, b int32) int { return cmp.Compare(m.periods.starts[a], m.periods.starts[b]) }
 	slices.SortFunc(m.stored, byStart)
 	slices.SortFunc(m.remembered, byStart)
@@ -64,6 +64,9 @@ func (m *merger) recall() error {
 		start, end := m.periods.starts[row], m.periods.endOf(row)
 		seen := m.lastSeen(row, start, end)
 		m.sightings = append(m.sightings, sighting{seen, row, m.flags[row], known})
+		if i > 0 && m.flags[row] == m.flags[m.stored[i-1]] && m.tracked.equal(row, m.stored[i-1]) {
+			m.borders = append(m.borders, start)
+		}
 		if seen > start {
 			m.sightings = append(m.sightings, sighting{start, row, m.flags[row], inferred})
 		}
@@ -76,6 +79,13 @@ func (m *merger) recall() error {
 		m.sightings = append(m.sightings, sighting{m.periods.starts[row], row, m.flags[row], known})
 	}
 	return nil
+}
+
+// isBorder reports whether two stored versions that are equal meet at a time. They were made under other
+// non_scd2_columns, or by another writer, and joining them would lose one.
+func (m *merger) isBorder(at int64) bool {
+	_, found := slices.BinarySearch(m.borders, at)
+	return found
 }
 
 // lastSeen returns the period of a version's last sighting.
@@ -116,12 +126,13 @@ func (m *merger) sight() error {
 			m.sightings = append(m.sightings, sighting{present, last.row, false, arriving})
 		case returns && !late && timed && (!m.Flagged || m.wasMissing(last)):
 			at = max(at, present)
-		case m.Sequence == None && !returns:
+		case m.Sequence == None && !returns && m.Now.UnixMicro() < last.at:
+			// Only a run dated before the last sighting is late, not one whose period starts before it.
 			at = m.periods.now
 		case !timed:
 			at = present
-		case latest && !late && last.row != None:
-			// A delete or a return may have put the last sighting after its own sequence.
+		case (latest || !m.DeleteMissing) && !late && last.row != None:
+			// A delete, a return, or another granularity or zone may have put the last sighting after this period's start.
 			at = max(at, last.at)
 		}
 		if timed || (latest && !late) {
