@@ -46,7 +46,7 @@ func (b bloom) has(hash uint64) bool {
 // bloomOf returns the filter of some values, none of them NULL.
 func bloomOf(n *node, values *vec.Column, s *summary) message {
 	filter := bloom{bloomHashes, make([]byte, 8*(min(values.Len(), 1<<24)*bloomBitsPerValue/64+1))}
-	if (n.kind == kindDate && s.integers.low < gregorianStart) || (n.kind == kindTimestamp && s.integers.low < year1900*1e6) {
+	if (n.kind == kindDate && s.integers.low < gregorianStart) || (n.kind == kindInstant && s.integers.low < year1900*1e6) {
 		// Java would look such a value up under its number in the hybrid calendar.
 		filter.bits = bytes.Repeat([]byte{0xff}, 8)
 	} else {
@@ -79,7 +79,7 @@ func eachHash(n *node, c *vec.Column, visit func(uint64)) {
 		}
 	default:
 		for _, value := range integersOf(c) {
-			if n.kind == kindTimestamp {
+			if n.kind == kindInstant {
 				value = floorDiv(value, 1000)
 			}
 			visit(hashInteger(value))

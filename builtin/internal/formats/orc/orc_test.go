@@ -187,3 +187,18 @@ func TestTypesThatOnlySparkNames(t *testing.T) {
 		sameRows(t, must(read(d)), []vec.Batch{{Columns: []*vec.Column{c}, Rows: 2}})
 	}
 }
+
+func TestRowGroupBoundsHoldInUTF16(t *testing.T) {
+	for _, c := range []struct{ low, high, wantLow, wantHigh string }{
+		{"a", "é", "a", "é"},
+		{"a\uffee", "a😀", "a", "b"},
+		{"a", "😀", "", ""},
+	} {
+		n := &node{kind: kindString, t: vec.String.Type()}
+		s := summarise(n, vec.Of(n.t, c.low, c.high), false)
+		m := s.encodeForIndex(n).child(statsString)
+		if low, high := string(m.child(1)), string(m.child(2)); low != c.wantLow || high != c.wantHigh {
+			t.Errorf("%q to %q: got %q to %q", c.low, c.high, low, high)
+		}
+	}
+}

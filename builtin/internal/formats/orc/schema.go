@@ -50,6 +50,7 @@ type node struct {
 	t        vec.Type
 	children []*node
 	anyScale bool  // a decimal of Hive 0.11, which declares none
+	instant  bool  // a clock time that Spark made of an instant, in the writer's zone
 	refusal  error // why it cannot be read
 }
 
@@ -149,6 +150,7 @@ func (n *node) setType(m message, fields vec.Schema, names int) error {
 			if stored, borrowed := borrowedKind(t); err == nil && borrowed && stored == n.kind {
 				n.t = t
 			}
+			n.instant = err == nil && t.Kind == vec.Timestamp
 		}
 	}
 	return nil
@@ -169,7 +171,11 @@ func (w *typeWriter) add(path string, t vec.Type, depth int) (*node, error) {
 	n := &node{id: len(w.types), path: path, t: t}
 	var m message
 	var borrowed bool
-	if n.kind, borrowed = borrowedKind(t); borrowed {
+	if n.kind, borrowed = borrowedKind(t); t.Kind == vec.Timestamp {
+		// ORC's plain timestamp is a clock time, which Java would read in its own zone. Spark needs the mark to know this kind.
+		n.kind, borrowed = kindInstant, true
+	}
+	if borrowed {
 		m = m.with(7, message{}.withText(1, sparkType).withText(2, t.String()))
 	} else if n.kind = slices.Index(readKinds(), t.Kind); n.kind < 0 {
 		return nil, fmt.Errorf("column %s: orc cannot store the type %s; cast it to another", path, t)

@@ -46,7 +46,7 @@ func (r *stripeReader) groupMayMatch(ctx context.Context, group int, rows int64)
 func (r *stripeReader) mayHold(n *node, group int, value *vec.Column) bool {
 	switch n.kind {
 	case kindByte, kindShort, kindInt, kindLong, kindString, kindBinary:
-	case kindDate, kindDecimal, kindTimestamp, kindFloat, kindDouble:
+	case kindDate, kindDecimal, kindInstant, kindFloat, kindDouble:
 		if r.writer != writerWeft {
 			return true
 		}

@@ -78,7 +78,7 @@ func (e *stripeEncoder) addOwn(n *node, values *vec.Column, edges, valueEdges []
 		part := values.Slice(valueEdges[group], valueEdges[group+1])
 		s := summarise(n, part, part.Len() < edges[group+1]-edges[group])
 		total.merge(&s)
-		index = index.with(1, message{}.withPacked(1, positions...).with(2, s.encode(n)))
+		index = index.with(1, message{}.withPacked(1, positions...).with(2, s.encodeForIndex(n)))
 		if indexed && !n.t.IsNested() && n.kind != kindBoolean {
 			filters = filters.with(1, bloomOf(n, part, &s))
 		}

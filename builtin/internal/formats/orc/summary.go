@@ -124,6 +124,40 @@ func (s *summary) encode(n *node) message {
 	return m.withUint(10, protowire.EncodeBool(s.hasNull))
 }
 
+// encodeForIndex keeps a row group's string bounds free of characters from U+E000 up. Java compares bounds in UTF-16,
+// which orders those differently, and would skip rows that match.
+func (s *summary) encodeForIndex(n *node) message {
+	disputed := func(r rune) bool { return r >= 0xe000 }
+	low, high := s.strings.low, s.strings.high
+	lowEnd, highEnd := strings.IndexFunc(low, disputed), strings.IndexFunc(high, disputed)
+	if lowEnd < 0 && highEnd < 0 {
+		return s.encode(n)
+	}
+	if lowEnd >= 0 {
+		low = low[:lowEnd]
+	}
+	bounded := true
+	if highEnd >= 0 {
+		high, bounded = successor(high[:highEnd])
+	}
+	m := message{}.withCount(1, s.values)
+	if sum, _ := s.sum.Int64(); bounded {
+		m = m.with(statsString, encodeStringBounds(low, high).withSigned(3, sum))
+	}
+	return m.withUint(10, protowire.EncodeBool(s.hasNull))
+}
+
+// successor returns a string above all that start with the prefix, if it finds one.
+func successor(prefix string) (string, bool) {
+	runes := []rune(prefix)
+	for i, last := range slices.Backward(runes) {
+		if utf8.ValidRune(last + 1) {
+			return string(append(runes[:i], last+1)), true
+		}
+	}
+	return "", false
+}
+
 func (s *summary) encodeTyped(n *node) (m message) {
 	sum, summed := s.sum.Int64()
 	switch {
@@ -147,7 +181,7 @@ func (s *summary) encodeTyped(n *node) (m message) {
 		return m.withFloat(1, low).withFloat(2, high).withFloat(3, s.floatSum)
 	case n.kind == kindDecimal:
 		return m.with(1, appendShortDecimal(nil, s.decimals.low, n.t.Scale)).with(2, appendShortDecimal(nil, s.decimals.high, n.t.Scale))
-	case n.kind == kindTimestamp:
+	case n.kind == kindInstant:
 		return m.withSigned(3, floorDiv(s.integers.low, 1000)).withSigned(4, floorDiv(s.integers.high, 1000))
 	}
 	if m = m.withSigned(1, s.integers.low).withSigned(2, s.integers.high); summed && n.kind != kindDate {
@@ -165,11 +199,8 @@ func encodeStringBounds(low, high string) (m message) {
 		m = m.withText(1, low)
 	}
 	if len(high) > maxBoundBytes {
-		runes := []rune(cut(high))
-		for i, last := range slices.Backward(runes) {
-			if utf8.ValidRune(last + 1) {
-				return m.withText(5, string(append(runes[:i], last+1)))
-			}
+		if above, ok := successor(cut(high)); ok {
+			return m.withText(5, above)
 		}
 	}
 	return m.withText(2, high)

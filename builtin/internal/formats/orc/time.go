@@ -95,10 +95,8 @@ func (c *columnReader) timestampReader() func(int) *vec.Column {
 			if second < 0 && nanos >= 1e6 {
 				second-- // writers round such a time toward zero
 			}
-			second += writer.offsetAt(second)
-			if c.stripe.hybrid && second < gregorianStart*secondsPerDay {
-				day := floorDiv(second, secondsPerDay)
-				second += (prolepticDay(day) - day) * secondsPerDay
+			if !c.instant || second < year1900 {
+				second = c.fromClock(second+writer.offsetAt(second), writer.zone)
 			}
 			micros, _ := decimal.Plus(decimal.Mul64(second, 1e6), vec.Widen(floorDiv(nanos, 1000)))
 			var fits bool
@@ -113,6 +111,21 @@ func (c *columnReader) timestampReader() func(int) *vec.Column {
 		}
 		return vec.New(c.t, out, nil)
 	}
+}
+
+// fromClock returns the second that a writer's clock time stands for. Spark turns an instant before 1900 into the one
+// with the same clock time in Java's old calendar and zones, which this undoes.
+func (c *columnReader) fromClock(second int64, zone *time.Location) int64 {
+	if c.stripe.hybrid && second < gregorianStart*secondsPerDay {
+		day := floorDiv(second, secondsPerDay)
+		second += (prolepticDay(day) - day) * secondsPerDay
+	}
+	if c.instant {
+		_, offset := time.Unix(second, 0).In(zone).Zone()
+		_, offset = time.Unix(second-int64(offset), 0).In(zone).Zone()
+		return second - int64(offset)
+	}
+	return second
 }
 
 // decodeNanos restores the trailing zeros that the low three bits count.

@@ -32,7 +32,7 @@ func (e *stripeEncoder) addValues(c *vec.Column, edges []int) message {
 			return appendWideVarints(dst, decimalsOf(c.Slice(from, to)))
 		})
 		e.addIntegers(streamSecondary, slices.Repeat([]int64{int64(c.Type.Scale)}, c.Len()), edges, true)
-	case kindTimestamp:
+	case kindInstant:
 		seconds, fractions := make([]int64, c.Len()), make([]int64, c.Len())
 		for i, micros := range vec.Values[int64](c) {
 			seconds[i], fractions[i] = encodeTimestamp(micros)
