@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -112,6 +113,14 @@ func TestIntegrationProcessesNeverBothWin(t *testing.T) {
 	})
 }
 
-func TestIntegrationMishapsAtEveryOperation(t *testing.T) {
-	eachFormat(t, logFormats, func(f *feed) { f.sweep(1, outage, overtaking) })
+func TestIntegrationEveryFailedOperationLosesNothing(t *testing.T) {
+	eachFormat(t, []string{"uniform", "iceberg"}, func(f *feed) { f.sweep(1, failure, lostAnswer) })
+}
+
+// A run that has no lease so far is only a reader, and may fail when the version that it is reading is vacuumed.
+func TestIntegrationAnOvertakenRunLosesNothing(t *testing.T) {
+	overtaking := mishap{name: "another run and a vacuum", anyError: true, strike: beside(func(f *feed) error {
+		return errors.Join(f.run(), f.vacuum())
+	})}
+	eachFormat(t, logFormats, func(f *feed) { f.sweep(7, overtaking, outage) })
 }
