@@ -85,10 +85,11 @@ func TestSettings(t *testing.T) {
 [config]
 dt_scoket_port_range = "1 : 2"
 spark.sql.shuffle.partitions = 8
+spark.sql.session.timeZone = "Asia/Tokyo"
 "spark.master" = "local"`, nil)
 	got := fmt.Sprint(p.Settings["dt_socket_port_range"].String(), p.Settings["spark.sql.shuffle.partitions"].Int(),
 		p.Settings["spark.master"].String(), p.Settings["ansi"].Bool(), p.Settings["dt_socket_max_tries"].Int(), p.Zone)
-	if want := "1 : 28localtrue 10 UTC"; got != want || problems != "" {
+	if want := "1 : 28localtrue 10 Asia/Tokyo"; got != want || problems != "" {
 		t.Errorf("got %q and %q, want %q", got, problems, want)
 	}
 	for line, want := range map[string]string{

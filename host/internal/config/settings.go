@@ -31,10 +31,14 @@ func settings() []setting {
 	return append([]setting{
 		{
 			Option: plan.Option{Name: "time_zone", Default: "UTC", Summary: "The zone in which timestamps are read and shown."},
+			alias:  "spark.sql.session.timeZone",
 			check:  func(v plan.Value) error { _, err := ParseZone(v.String()); return err },
 		},
 		{Option: plan.Option{Name: AllowUnsandboxed, Kind: plan.Flag, Default: true, Summary: "Let Python and native extensions run."}},
-		{Option: plan.Option{Name: "ansi", Kind: plan.Flag, Default: true, Summary: "Fail on bad casts and overflow."}},
+		{
+			Option: plan.Option{Name: "ansi", Kind: plan.Flag, Default: true, Summary: "Fail on bad casts and overflow."},
+			alias:  "spark.sql.ansi.enabled",
+		},
 		{
 			Option: plan.Option{Name: "dt_socket_port_range", Default: "25400 : 25500", Summary: "Ports for extensions."},
 			alias:  "dt_scoket_port_range",
