@@ -37,6 +37,8 @@ type File struct {
 	Partition []any
 	// Bucket is -1 if the file may hold rows of any.
 	Bucket int
+	// Hidden is as in Slot. It is "" for a file that was written under another partitioning.
+	Hidden string
 	// Stats, if set, returns what is known of a column, by its exact name.
 	Stats func(column string) Stats
 	// Own is the format's own description of the file.

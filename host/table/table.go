@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/store"
+	"github.com/weft/weft/host/vec"
 )
 
 // Latest stands for a table's newest version.
@@ -123,6 +124,15 @@ type Slot struct {
 	Partition []any
 	// Bucket counts only if the definition has Buckets.
 	Bucket int
+	// Hidden is what the change's Divide gives for the rows, or "" if it is no Divider.
+	Hidden string
+}
+
+// Divider is a Change to a table that is also partitioned by values that are no columns, such as a timestamp's day.
+type Divider interface {
+	// Divide names each row's hidden partition, in a binary column without NULLs or empty values. It takes all the
+	// definition's columns, and is safe for concurrent use.
+	Divide(batch vec.Batch) *vec.Column
 }
 
 // FileWriter writes a data file. It takes all the definition's columns, those that partition it too.

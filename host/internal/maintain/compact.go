@@ -56,7 +56,7 @@ func crowded(files []table.File) (chosen []table.File) {
 	slots, small := make([]string, len(files)), map[string]int{}
 	for i, file := range files {
 		if file.Size < smallFile {
-			slots[i] = fmt.Sprintf("%#v %d", file.Partition, file.Bucket)
+			slots[i] = fmt.Sprintf("%#v %d %q", file.Partition, file.Bucket, file.Hidden)
 			small[slots[i]]++
 		}
 	}

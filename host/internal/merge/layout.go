@@ -19,6 +19,8 @@ type layout struct {
 	// hash is nil without buckets.
 	hash    *expr.Expr
 	buckets int
+	// divider is nil without hidden partitions.
+	divider table.Divider
 }
 
 // anySlot is the name of no slot.
@@ -53,15 +55,15 @@ func (l *layout) name(slot table.Slot) string {
 	if l.hash != nil {
 		name = fmt.Append(name, slot.Bucket)
 	}
-	return string(name)
+	return string(append(append(name, '/'), slot.Hidden...))
 }
 
 // slotOf names a file's slot.
 func (l *layout) slotOf(file table.File) string {
-	if len(file.Partition) != len(l.partitions) || (l.hash != nil && file.Bucket < 0) {
+	if len(file.Partition) != len(l.partitions) || (l.hash != nil && file.Bucket < 0) || (l.divider != nil && file.Hidden == "") {
 		return anySlot
 	}
-	return l.name(table.Slot{Partition: file.Partition, Bucket: file.Bucket})
+	return l.name(table.Slot{Partition: file.Partition, Bucket: file.Bucket, Hidden: file.Hidden})
 }
 
 // slotsOf returns a batch's slots and, if they are several, the position of each row's among them.
@@ -77,6 +79,9 @@ func (l *layout) slotsOf(ctx context.Context, batch vec.Batch) (slots []table.Sl
 			buckets[row] = int32((int64(hash)%count + count) % count)
 		}
 		by.Columns = append(by.Columns, vec.New(vec.Int32.Type(), buckets, nil))
+	}
+	if l.divider != nil {
+		by.Columns = append(by.Columns, l.divider.Divide(batch))
 	}
 	types, constant := make([]vec.Type, len(by.Columns)), true
 	for i, c := range by.Columns {
@@ -96,6 +101,9 @@ func (l *layout) slotsOf(ctx context.Context, batch vec.Batch) (slots []table.Sl
 		}
 		if l.hash != nil {
 			slots[row].Bucket = int(vec.Values[int32](by.Columns[len(l.partitions)])[row])
+		}
+		if l.divider != nil {
+			slots[row].Hidden = string(by.Columns[len(by.Columns)-1].Value(row).([]byte))
 		}
 	}
 	return slots, numbers, nil

@@ -3,6 +3,7 @@ package merge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -57,6 +58,9 @@ func Open(ctx context.Context, job Job) (*Writer, error) {
 	change, err := job.Table.Begin(ctx, job.Base, job.Definition)
 	if err != nil {
 		return nil, err
+	}
+	if layout.divider, _ = change.(table.Divider); layout.divider != nil && job.Operation == table.InsertOverwrite && len(job.Keys) == 0 {
+		return nil, fmt.Errorf("%s is partitioned by a transform of a column, so insert_overwrite needs natural_keys to say which rows it replaces", job.Place.Name)
 	}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	w.result.Change = &remembering{Change: change, memory: w.memory, ctx: context.WithoutCancel(ctx)}

@@ -37,7 +37,7 @@ func (c *counter) Write(p []byte) (int, error) {
 // Create starts the file at a path from the table's folder. The path must be one that no other writer picks.
 func (l Layout) Create(ctx context.Context, path string, slot table.Slot) (*Writer, error) {
 	w := &Writer{layout: l, stored: l.stored(), stats: make([]summary, len(l.Definition.Schema))}
-	w.file = table.File{Path: path, Partition: append([]any{}, slot.Partition...), Bucket: -1}
+	w.file = table.File{Path: path, Partition: append([]any{}, slot.Partition...), Bucket: -1, Hidden: slot.Hidden}
 	if l.Definition.Buckets > 0 {
 		w.file.Bucket = slot.Bucket
 	}

@@ -23,6 +23,7 @@ type change struct {
 	base       *snapshot
 	definition table.Definition
 	fields     []ice.NestedField
+	transforms []transform
 	// properties are set by the commit.
 	properties map[string]string
 	files      datafile.Layout
@@ -57,6 +58,9 @@ func (t *Table) Begin(_ context.Context, base table.Snapshot, definition table.D
 	c, err := t.begin(from, definition, from.fields, func(string, vec.Type) int { lastID++; return lastID })
 	if err != nil {
 		return nil, err
+	}
+	if c.transforms = c.keptTransforms(); c.transforms != nil {
+		return dividing{c}, nil
 	}
 	return c, nil
 }
@@ -126,7 +130,9 @@ func (c *change) define(next *metadata, commit table.Commit) {
 	for _, name := range c.definition.PartitionBy {
 		by = append(by, c.fields[c.definition.Schema.Index(name)])
 	}
-	next.usePartitions(by)
+	if c.transforms = c.keptTransforms(); c.transforms == nil {
+		next.usePartitions(by)
+	}
 	maps.DeleteFunc(next.Properties, func(key, _ string) bool { return key == commentProperty || strings.HasPrefix(key, labelPrefix) })
 	maps.Copy(next.Properties, c.properties)
 	if c.definition.Comment != "" {
@@ -156,6 +162,9 @@ func (c *change) dataFile(next *metadata, file table.File) (ice.DataFile, error)
 			return nil, err
 		}
 	}
+	if err := readHidden(c.transforms, file.Hidden, values); err != nil {
+		return nil, err
+	}
 	b, err := ice.NewDataFileBuilder(*spec, ice.EntryContentData, c.uri(next, file.Path), ice.ParquetFile, values, nil, nil, file.Rows, file.Size)
 	if err != nil {
 		return nil, err
@@ -175,10 +184,10 @@ func (c *change) dataFile(next *metadata, file table.File) (ice.DataFile, error)
 		} else if column.Type.IsFloat() {
 			nans[id] = 0
 		}
-		if bound := encodeBound(stats.Min); bound != nil {
+		if bound := encodeBound(withZero(stats.Min, -1)); bound != nil {
 			lower[id] = bound
 		}
-		if bound := encodeBound(stats.Max); bound != nil {
+		if bound := encodeBound(withZero(stats.Max, 1)); bound != nil {
 			upper[id] = bound
 		}
 	}

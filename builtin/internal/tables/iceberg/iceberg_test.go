@@ -125,7 +125,7 @@ func TestUnsupportedFeaturesAreNamed(t *testing.T) {
 		{`"format-version":2`, `"format-version":1`, "format version 1"},
 		{`"format-version":2`, `"format-version":2,"novelty":[]`, "unknown key novelty"},
 		{`"format-version":2`, `"format-version":2,"encryption-keys":[{}]`, "encryption"},
-		{`"identity"`, `"bucket[4]"`, "bucket[4]"},
+		{`"identity"`, `"hour"`, "transform hour"},
 		{`"string"`, `"time"`, "type time"},
 		{`"string"`, `"uuid"`, "type uuid"},
 		{`"string"`, `"string","initial-default":"x"`, "initial-default"},

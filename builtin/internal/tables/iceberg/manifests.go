@@ -179,7 +179,28 @@ func (c *change) writeManifest(ctx context.Context, next *metadata, id int64, g 
 	if err != nil {
 		return nil, err
 	}
-	return w.ToManifestFile(c.uri(next, path), int64(out.Len()))
+	manifest, err := w.ToManifestFile(c.uri(next, path), int64(out.Len()))
+	if err != nil {
+		return nil, err
+	}
+	return withEmptyBounds(manifest), nil
+}
+
+// withEmptyBounds keeps a new manifest's bounds that are the empty string. iceberg-go would write them as NULL, and
+// readers that filter by the partition would then skip all the manifest's files.
+func withEmptyBounds(m ice.ManifestFile) ice.ManifestFile {
+	summaries := m.Partitions()
+	for _, summary := range summaries {
+		for _, bound := range []*[]byte{summary.LowerBound, summary.UpperBound} {
+			if bound != nil && *bound == nil {
+				*bound = []byte{}
+			}
+		}
+	}
+	return ice.NewManifestFile(m.Version(), m.FilePath(), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
+		Content(m.ManifestContent()).SequenceNum(m.SequenceNum(), m.MinSequenceNum()).Partitions(summaries).
+		AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
+		AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).Build()
 }
 
 // writeList writes a snapshot's manifest list, and from format version 3 gives ids to its new rows.

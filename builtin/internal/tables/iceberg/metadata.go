@@ -266,7 +266,7 @@ func (m *metadata) usePartitions(by []ice.NestedField) *ice.PartitionSpec {
 		sources[i] = field.ID
 	}
 	fits := func(s *ice.PartitionSpec) bool {
-		return s != nil && otherTransform(s) == "" && slices.Equal(identitySources(s), sources)
+		return s != nil && !hasTransforms(s) && slices.Equal(identitySources(s), sources)
 	}
 	if !fits(m.spec(m.SpecID)) {
 		if old := find(m.Specs, fits); old != nil {

@@ -31,16 +31,29 @@ func identitySources(spec *ice.PartitionSpec) []int {
 	return ids
 }
 
-// otherTransform names a transform of the spec that weft does not compute, or returns "".
-func otherTransform(spec *ice.PartitionSpec) string {
+// hasTransforms reports whether a spec has a field other than identity and void.
+func hasTransforms(spec *ice.PartitionSpec) bool {
 	for _, field := range spec.Fields() {
 		switch field.Transform.(type) {
 		case ice.IdentityTransform, ice.VoidTransform:
 		default:
-			return fmt.Sprintf("%s (partition field %q)", field.Transform, field.Name)
+			return true
 		}
 	}
-	return ""
+	return false
+}
+
+// hasTwoDecimalPartitions is checkPartitions for another writer's spec.
+func (s *snapshot) hasTwoDecimalPartitions() bool {
+	types := map[string]bool{}
+	for _, field := range s.spec.Fields() {
+		if i := s.position(field.SourceID()); i >= 0 {
+			if t, ok := field.Transform.ResultType(s.fields[i].Type).(ice.DecimalType); ok {
+				types[t.String()] = true
+			}
+		}
+	}
+	return len(types) > 1
 }
 
 // checkPartitions refuses what iceberg-go cannot write a manifest for: it gives all decimals one Avro name.

@@ -95,6 +95,6 @@ func TestIntegrationSharedSQLCatalog(t *testing.T) {
 	named("old").want("1; 2")
 	transformed := named("transformed")
 	transformed.want("1 2020-01-02; 2 2021-01-02")
-	transformed.refuses(transformed.latest().Writable(false), "bucket[4]")
+	check(transformed.latest().Writable(true))
 	peer(t, os.Getenv("WEFT_ICEBERG_PYTHON"), "check", folder)
 }

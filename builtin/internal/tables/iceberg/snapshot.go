@@ -24,10 +24,13 @@ type snapshot struct {
 	meta       *metadata
 	fields     []ice.NestedField
 	spec       *ice.PartitionSpec
-	definition table.Definition
-	note       note
-	names      ice.NameMapping
-	reader     datafile.Reader
+	transforms []transform
+	// uncomputable says why weft cannot tell a row's partition.
+	uncomputable error
+	definition   table.Definition
+	note         note
+	names        ice.NameMapping
+	reader       datafile.Reader
 
 	manifests cache[struct{}, []ice.ManifestFile]
 	entries   cache[string, []ice.ManifestEntry]
@@ -139,6 +142,7 @@ func (s *snapshot) define() (err error) {
 		d.Buckets, d.BucketBy = n.Buckets, n.BucketBy
 	}
 	s.definition = d
+	s.transforms, s.uncomputable = transformsOf(s.spec, s.fields, d.Schema)
 	return nil
 }
 
@@ -175,8 +179,10 @@ func (s *snapshot) obstacle() error {
 	switch {
 	case s.meta.Properties[followedProperty] != "":
 		return errors.New(`its Iceberg metadata follows a Delta log; use the format "uniform"`)
-	case otherTransform(s.spec) != "":
-		return fmt.Errorf("it uses the partition transform %s", otherTransform(s.spec))
+	case s.uncomputable != nil:
+		return s.uncomputable
+	case s.hasTwoDecimalPartitions():
+		return errors.New("it is partitioned by two types of decimal")
 	case len(s.definition.PartitionBy) < len(identityFields(s.spec)):
 		return errors.New("it is partitioned by a nested field")
 	case opaque != nil:
@@ -274,6 +280,9 @@ func (s *snapshot) fileOf(o own) (file table.File, err error) {
 			file.Partition = nil
 			break
 		}
+	}
+	if spec.ID() == s.spec.ID() {
+		file.Hidden = hiddenOf(s.transforms, values)
 	}
 	file.Own, file.Stats = o, s.statsOf(data)
 	return file, nil

@@ -107,6 +107,15 @@ func encodeBound(bound *vec.Column) []byte {
 	return data
 }
 
+// withZero gives a float bound of zero a sign. weft's two zeros are equal, but Iceberg puts -0 before +0.
+func withZero(bound *vec.Column, sign float64) *vec.Column {
+	if bound == nil || !bound.Type.IsFloat() || bound.Value(0) != float32(0) && bound.Value(0) != float64(0) {
+		return bound
+	}
+	zero, _ := floatOf(bound.Type, math.Copysign(0, sign))
+	return vec.Of(bound.Type, zero)
+}
+
 func widened(value any) any {
 	switch v := value.(type) {
 	case int8:
