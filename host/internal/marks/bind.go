@@ -14,39 +14,6 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// Check refuses the targets that would lose earlier rows to an incremental input, and warns of limits that lose new ones.
-func Check(roots []*plan.Op) (problems diag.List) {
-	under := map[*plan.Op]*plan.Op{}
-	plan.Walk(roots, func(op *plan.Op) {
-		for _, input := range op.Inputs {
-			if under[op] == nil {
-				under[op] = under[input]
-			}
-		}
-		if op.HasMark() {
-			under[op] = op
-		}
-		mark := under[op]
-		if mark == nil {
-			return
-		}
-		var d *diag.Diagnostic
-		if write, ok := op.Spec.(*plan.Write); ok && write.Marks == nil {
-			d = diag.Errorf(mark.Span, "the watermark feeds the target %q, which would drop the rows of earlier runs: "+
-				"an overwrite, delete_missing and a single file all take their input for the whole", op.Node).
-				WithHint(`write a table with sync = "append" or "merge", without delete_missing; or remove the watermark`)
-			d.Node = mark.Node
-		} else if _, ok := op.Spec.(*plan.Limit); ok {
-			d = diag.Warningf(op.Span, "the watermark of %q moves past the rows that this limit leaves out, so no later run loads them", mark.Node)
-			d.Node = op.Node
-		} else {
-			return
-		}
-		problems = append(problems, d)
-	})
-	return problems
-}
-
 // Binder replaces the operators that have marks. Targets share whatever is under equal marks.
 type Binder struct {
 	Env    *expr.Env
@@ -140,7 +107,7 @@ func (b *Binder) bind(root *plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 	var mark []byte
 	if op.HasMark() && marks != nil {
-		if mark, err = marks.Committed(b.Env.Ctx, op.Node); err != nil {
+		if mark, err = committed(b.Env.Ctx, marks, op); err != nil {
 			return nil, err
 		}
 	}
@@ -159,6 +126,15 @@ func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *pl
 		b.proposals = append(b.proposals, proposal{marks, op, made.next})
 	}
 	return made.rows, nil
+}
+
+// committed is nil if there is no mark, or it was reset.
+func committed(ctx context.Context, marks plan.Marks, op *plan.Op) ([]byte, error) {
+	mark, err := marks.Committed(ctx, op.Node)
+	if len(mark) == 0 {
+		return nil, err
+	}
+	return mark, err
 }
 
 func (b *Binder) resume(ctx context.Context, op *plan.Op, inputs []*plan.Op, mark []byte) (made resumed, err error) {

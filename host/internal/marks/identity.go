@@ -41,7 +41,7 @@ func varyingOf(op *plan.Op, in []bool) []bool {
 	compute := func(exprs []*expr.Expr) {
 		for i, e := range exprs {
 			out[i] = e.Any(func(e *expr.Expr) bool {
-				return e.Volatile || readsClock(e) || (e.Op == expr.Column && in[e.Index])
+				return e.Volatile || readsClock(e) || isParameter(e) || (e.Op == expr.Column && in[e.Index])
 			})
 		}
 	}
@@ -81,4 +81,11 @@ func readsClock(e *expr.Expr) bool {
 		return e.Op != expr.Column && len(e.Args) == 0
 	}
 	return false
+}
+
+// isParameter finds the literals that were written with a parameter, which --set may change.
+func isParameter(e *expr.Expr) bool {
+	span := e.Span
+	return e.Op == expr.Literal && span.Known() && span.Start <= span.End && span.End <= len(span.Source.Text) &&
+		strings.Contains(span.Source.Text[span.Start:span.End], "${")
 }
