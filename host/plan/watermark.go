@@ -38,6 +38,8 @@ type Resumable struct {
 	// Resume returns the operators that give what is new since a mark, which is nil for the beginning. Once they have
 	// run, next gives the mark to commit. Marks are compared as bytes, and must say their own kind and version.
 	Resume func(ctx context.Context, mark []byte) (rows *Op, next func() ([]byte, error), err error)
+	// Describe, if set, says in a few words where a mark stands, for people.
+	Describe func(mark []byte) (string, error)
 }
 
 // Sieve is a Watermark under one mark. It sees every column of its input, and passes rows on in order.

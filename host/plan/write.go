@@ -25,7 +25,7 @@ type Marks interface {
 	// Committed returns the mark of the version that the target builds on: nil if there is none, or if it is built anew.
 	Committed(ctx context.Context, node string) ([]byte, error)
 	// Propose has the stage's Commit store a mark, of any size, atomically with the rows. It is called after the stage's
-	// Close. A mark that differs from the committed one makes a version even if no row changed.
+	// Close. A mark that differs from the committed one makes a version even if no row changed. An empty mark stands for none.
 	Propose(node string, mark []byte)
 }
 

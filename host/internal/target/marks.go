@@ -84,6 +84,10 @@ func (s *stage) nextMarks(ctx context.Context) (marks map[string]lake.Blob, move
 		if bytes.Equal(before, mark) {
 			continue
 		}
+		if moved = true; len(mark) == 0 {
+			delete(marks, s.markPrefix()+node)
+			continue
+		}
 		blob := lake.Blob{Data: mark}
 		if len(mark) > maxInlineMark {
 			blob = lake.Blob{File: "mark-" + uuid.NewString()}
@@ -92,7 +96,7 @@ func (s *stage) nextMarks(ctx context.Context) (marks map[string]lake.Blob, move
 				return nil, false, err
 			}
 		}
-		marks[s.markPrefix()+node], moved = blob, true
+		marks[s.markPrefix()+node] = blob
 	}
 	return marks, moved, nil
 }
