@@ -25,7 +25,12 @@ type File struct {
 	format.File
 	// Below is its path under the folder that the source names, or under the part of a glob before any wildcard.
 	Below string
+	// Info is how it stood when it was found.
+	Info store.Info
 }
+
+// ErrNone is the cause of the error for a folder or a glob that has no file.
+var ErrNone = errors.New("no file")
 
 // Find returns, in order, the files that a path names: one file, those under a folder, or those that match a glob.
 // Written is the path as the user wrote it, and location where that is. Finding none is an error.
@@ -36,10 +41,10 @@ func Find(ctx context.Context, s store.Store, location, written string) ([]File,
 	wildcard := strings.IndexAny(written, wildcards)
 	switch {
 	case err == nil && !info.IsFolder:
-		return []File{{File: format.File{Store: s, Location: location, Name: written}}}, nil
+		return []File{{File: format.File{Store: s, Location: location, Name: written}, Info: info}}, nil
 	case err == nil:
 		if err = f.add(info); err == nil && len(f.found) == 0 {
-			err = fmt.Errorf("the folder %s holds no file", written)
+			err = fmt.Errorf("the folder %s holds %w", written, ErrNone)
 		}
 	case !errors.Is(err, fs.ErrNotExist) && wildcard < 0:
 	case wildcard < 0:
@@ -49,7 +54,7 @@ func Find(ctx context.Context, s store.Store, location, written string) ([]File,
 		f.root = strings.TrimSuffix(strings.TrimSuffix(location, path.Clean(pattern)), "/")
 		f.shown = strings.TrimSuffix(strings.TrimSuffix(written, pattern), "/")
 		if err = f.glob(path.Clean(pattern)); err == nil && len(f.found) == 0 {
-			err = fmt.Errorf("no file matches %s", written)
+			err = fmt.Errorf("%w matches %s", ErrNone, written)
 		}
 	}
 	slices.SortFunc(f.found, func(a, b File) int { return strings.Compare(a.Location, b.Location) })
@@ -138,7 +143,7 @@ func isHidden(name string) bool {
 func (f *finder) add(info store.Info) error {
 	if !info.IsFolder {
 		below := strings.TrimPrefix(info.Location, f.root+"/")
-		f.found = append(f.found, File{format.File{Store: f.store, Location: info.Location, Name: f.show(info.Location)}, below})
+		f.found = append(f.found, File{format.File{Store: f.store, Location: info.Location, Name: f.show(info.Location)}, below, info})
 		return nil
 	}
 	entries, err := f.list(info.Location)

@@ -32,9 +32,25 @@ type constant struct {
 // Open returns the files' rows as one dataset. Columns match by name; options.Schema and options.Types are applied
 // for every format.
 func Open(ctx context.Context, env *expr.Env, f format.Format, files []File, options format.ReadOptions) (format.Dataset, error) {
-	constants, err := partitions(files, options)
+	set, err := OpenSet(ctx, env, f, files, options)
 	if err != nil {
 		return nil, err
+	}
+	return set.whole.simplest(), nil
+}
+
+// Set is open files under one schema, any of which can be read.
+type Set struct{ whole *union }
+
+// OpenSet is Open for a Set. With no files, options.Schema must be given.
+func OpenSet(ctx context.Context, env *expr.Env, f format.Format, files []File, options format.ReadOptions) (Set, error) {
+	u := &union{schema: options.Schema}
+	if len(files) == 0 {
+		return Set{u}, nil
+	}
+	constants, err := partitions(files, options)
+	if err != nil {
+		return Set{}, err
 	}
 	inFiles := options
 	inFiles.Schema = slices.DeleteFunc(slices.Clone(options.Schema), func(field vec.Field) bool {
@@ -42,36 +58,69 @@ func Open(ctx context.Context, env *expr.Env, f format.Format, files []File, opt
 	})
 	datasets, err := openEach(ctx, f, files, inFiles)
 	if err != nil {
-		return nil, err
+		return Set{}, err
 	}
-	u := &union{schema: options.Schema}
 	for i, dataset := range datasets {
 		u.parts = append(u.parts, &part{name: files[i].Name, dataset: dataset, constants: constants[i]})
 	}
-	return u.declared(env, options)
+	return Set{u}, u.declare(env, options)
+}
+
+// Schema returns the columns.
+func (s Set) Schema() vec.Schema { return s.whole.schema }
+
+// WithNames appends a column that holds the name of each row's file.
+func (s Set) WithNames(column string) Set {
+	field := vec.Field{Name: column, Type: vec.String.Type()}
+	named := &union{schema: append(slices.Clip(s.whole.schema), field)}
+	for _, p := range s.whole.parts {
+		name, own := expr.Lit(field.Type, strings.ToValidUTF8(p.name, "\ufffd")), *p
+		own.columns, own.constants = append(slices.Clip(p.columns), name), append(slices.Clip(p.constants), constant{column, name})
+		named.parts = append(named.parts, &own)
+	}
+	return Set{named}
+}
+
+// Rows returns the rows of some of the files.
+func (s Set) Rows(files []File) format.Dataset {
+	wanted, some := map[string]bool{}, &union{schema: s.whole.schema}
+	for _, file := range files {
+		wanted[file.Name] = true
+	}
+	for _, p := range s.whole.parts {
+		if wanted[p.name] {
+			some.parts = append(some.parts, p)
+		}
+	}
+	return some.simplest()
 }
 
 // Declare returns typed rows, which messages call by the name, under options.Schema or options.Types.
 func Declare(env *expr.Env, name string, rows format.Dataset, options format.ReadOptions) (format.Dataset, error) {
 	u := &union{schema: options.Schema, parts: []*part{{name: name, dataset: rows}}}
-	return u.declared(env, options)
+	if err := u.declare(env, options); err != nil {
+		return nil, err
+	}
+	return u.simplest(), nil
 }
 
-func (u *union) declared(env *expr.Env, options format.ReadOptions) (_ format.Dataset, err error) {
+func (u *union) declare(env *expr.Env, options format.ReadOptions) (err error) {
 	if u.schema == nil {
 		if u.schema, err = unite(u.parts, options.Types); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	strict := *env
 	strict.ANSI = true
-	if err := u.bind(&strict, options); err != nil {
-		return nil, err
+	return u.bind(&strict, options)
+}
+
+// simplest returns a lone file's own rows, if they need no change.
+func (u *union) simplest() format.Dataset {
+	if len(u.parts) == 1 && len(u.parts[0].constants) == 0 && u.parts[0].dataset.Schema().Equal(u.schema) {
+		return u.parts[0].dataset
 	}
-	if first := u.parts[0]; len(u.parts) == 1 && len(first.constants) == 0 && first.dataset.Schema().Equal(u.schema) {
-		return first.dataset, nil
-	}
-	return u, nil
+	return u
 }
 
 func openEach(ctx context.Context, f format.Format, files []File, options format.ReadOptions) ([]format.Dataset, error) {

@@ -46,6 +46,7 @@ func quarantine(b plan.Builder, from *plan.Op, option plan.Value) error {
 		return nil
 	}
 	rejected, text := plan.NewRejected(from), vec.String.Type()
+	rejected.Inputs[0] = rowsOf(from)
 	refs := expr.Refs(rejected.Schema)
 	reason, refs := refs[len(refs)-1], refs[:len(refs)-1]
 	row, file, line := rowAsJSON(refs, rejected.Schema[:len(refs)]), expr.Lit(text, nil), expr.Lit(vec.Int64.Type(), nil)

@@ -23,6 +23,10 @@ func source() plan.Node {
 			{Name: "types", Summary: "Types for some columns; the rest are inferred.", Kind: plan.TypeName, Keyed: true},
 			csvOption("How to read delimited text. What is left out is detected.",
 				plan.Option{Name: "skip_rows", Summary: "How many lines stand before the header.", Kind: plan.Integer}),
+			{Name: "file_column", Summary: "The name of a last column, which holds the path of each row's file."},
+			{Name: "new_files", Summary: "Gives each target only the files that it has not been given.", Kind: plan.Flag},
+			{Name: "on_changed_file", Summary: "What new_files does with a file that has changed since it was read. By default fail.", Choices: []string{"fail", "read", "skip"}},
+			{Name: "flatten", Summary: "Arrays, such as items or items.tags, each of whose elements gives a row.", List: true},
 			{Name: "where", Summary: "A condition that rows must meet.", Kind: plan.Expression},
 			watermarkOption(),
 			onBadRowOption("a row that cannot be read"),
@@ -34,6 +38,9 @@ func source() plan.Node {
 func buildSource(b plan.Builder) (*plan.Op, error) {
 	columns, err := declaredColumnsOf(b.Options())
 	if err != nil {
+		return nil, err
+	}
+	if err := checkFileKeys(b.Options(), b.Options().Get("path").IsSet()); err != nil {
 		return nil, err
 	}
 	op, err := scanSource(b, columns)
@@ -48,13 +55,19 @@ func buildSource(b plan.Builder) (*plan.Op, error) {
 	if err := quarantine(b, op, b.Options().Get("on_bad_row")); err != nil {
 		return nil, err
 	}
+	read := op.Schema
+	if op, err = flattened(b, rowsOf(op)); err != nil {
+		return nil, err
+	}
 	if where := b.Options().Get("where"); where.IsSet() {
 		condition, err := b.BindCondition(where.Text(), expr.ScopeOf(b.Name(), op.Schema))
 		if err != nil {
 			return nil, err
 		}
-		if op.SetsAside() { // the optimiser moves no filter into such a scan
-			scan.Filters = slices.DeleteFunc(condition.Conjuncts(), (*expr.Expr).IsVolatile)
+		if scan.SetAside != nil { // the optimiser moves no filter into such a scan
+			scan.Filters = slices.DeleteFunc(condition.Conjuncts(), func(e *expr.Expr) bool {
+				return e.IsVolatile() || slices.ContainsFunc(e.Columns(), func(i int) bool { return !read[i].Type.Equal(op.Schema[i].Type) })
+			})
 		}
 		op = plan.NewFilter(op, condition)
 	}

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -79,7 +80,7 @@ func scanTable(b plan.Builder, snapshot table.Snapshot, columns declaredColumns)
 	if csv := b.Options().Get("csv"); csv.IsSet() {
 		return nil, diag.Errorf(csv.KeySpan, "csv options do not apply to a table")
 	}
-	if err := checkTypedQuarantine(b, columns); err != nil {
+	if err := cmp.Or(checkFileKeys(b.Options(), false), checkTypedQuarantine(b, columns)); err != nil {
 		return nil, err
 	}
 	live, err := snapshot.Files(b.Context())

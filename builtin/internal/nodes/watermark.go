@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -55,6 +56,9 @@ func watermarked(b plan.Builder, input *plan.Op) (*plan.Op, error) {
 			vec.Comparator(spec.EndAt.Value, spec.StartFrom.Value)(0, 0) < 0 {
 			errs.Add(end.Errorf("end_at is before start_from"))
 		}
+	}
+	if last := len(input.Schema) - 1; b.Options().Get("file_column").IsSet() && column.Index != last {
+		spec.Identity = format.AllColumns(input.Schema[:last]) // a row is the same in a file of another name
 	}
 	op := plan.NewWatermark(input, spec)
 	op.Span = options.KeySpan
