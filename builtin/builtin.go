@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"github.com/weft/weft/builtin/internal/databases/sqlite"
 	"github.com/weft/weft/builtin/internal/formats/avro"
 	"github.com/weft/weft/builtin/internal/formats/csv"
 	"github.com/weft/weft/builtin/internal/formats/json"
@@ -32,6 +33,6 @@ func Registry() *registry.Registry {
 			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
 		},
 		Stores:    append(cloud.Providers(), local.Provider()),
-		Databases: []database.Driver{},
+		Databases: []database.Driver{sqlite.Driver()},
 	}
 }

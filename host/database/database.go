@@ -93,6 +93,8 @@ type Horizon struct {
 	Value *vec.Column
 	// Warning, if set, says why a late commit may be missed all the same.
 	Warning string
+	// OneWriter says that transactions commit in the order in which they wrote, so that none is late.
+	OneWriter bool
 }
 
 // Tx is a transaction, which one goroutine uses at a time. Some databases commit it at each statement of DDL.

@@ -73,6 +73,8 @@ type Column struct {
 	Select string
 	// NotNull and Serial, which marks a column that a counter fills, are known only of tables.
 	NotNull, Serial bool
+	// Loose marks a column that may hold values of any type. Read then takes whichever plain Type it is given.
+	Loose bool
 	// Comparisons says which conditions on the column the database may be left to apply.
 	Comparisons Comparisons
 	// Odd, if set, is a condition for the rows whose value is not compared as it is read, such as a zero date that is

@@ -39,6 +39,8 @@ type Scan struct {
 	// Columns and Filters are as in format.Request: a Filter operator above still decides which rows stay.
 	Columns []int
 	Filters []*expr.Expr
+	// Live marks rows that may change at any moment. All readers share the one scan, so that they see the same.
+	Live bool
 	// SetAside, if set, lets the scan go on without the rows that it cannot read, and is told how many there were.
 	SetAside func(rows int64)
 }

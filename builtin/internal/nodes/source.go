@@ -13,10 +13,13 @@ import (
 func source() plan.Node {
 	return plan.Node{
 		Type:    "source",
-		Summary: "Reads rows from files or a table.",
+		Summary: "Reads rows from files, a table or a database.",
 		Options: []plan.Option{
 			{Name: "path", Summary: "A file, a folder, a glob, or the folder of a table."},
 			{Name: "table", Summary: "A table, as schema.table, in place of path."},
+			{Name: "connection", Summary: "A database, by its name in weft.toml. It goes with table or query."},
+			{Name: "query", Summary: "A SELECT in the database's own SQL. ${columnList} stands for the columns to read."},
+			splitByOption(),
 			{Name: "version", Summary: "The version of a table to read. By default the latest.", Kind: plan.Integer},
 			{Name: "format", Summary: "The files' format. By default it is recognised."},
 			{Name: "schema", Summary: "Exactly these columns, in this order.", Kind: plan.FieldSpec, List: true},
@@ -43,10 +46,21 @@ func buildSource(b plan.Builder) (*plan.Op, error) {
 	if err := checkFileKeys(b.Options(), b.Options().Get("path").IsSet()); err != nil {
 		return nil, err
 	}
+	if err := checkDatabaseKeys(b.Options()); err != nil {
+		return nil, err
+	}
+	if b.Options().Get("connection").IsSet() {
+		return buildDatabaseSource(b, columns)
+	}
 	op, err := scanSource(b, columns)
 	if err != nil {
 		return nil, err
 	}
+	return refineSource(b, op)
+}
+
+// refineSource applies to a scan the keys that all sources have.
+func refineSource(b plan.Builder, op *plan.Op) (_ *plan.Op, err error) {
 	if err := checkTypedColumns(b.Options().Get("types"), op.Schema); err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ type expander struct {
 	names   []string
 	// added counts the bytes put in, since parameters made of parameters can grow without bound.
 	added int
+	// inQuery leaves ${columnList} for the source to fill in.
+	inQuery bool
 }
 
 type param struct {
@@ -79,6 +81,7 @@ func (e *expander) value(v plan.Value, problems *diag.List) plan.Value {
 	}
 	switch data := v.Data.(type) {
 	case diag.Text:
+		e.inQuery = v.Key == "query"
 		text, _, err := e.text(data)
 		problems.Add(err)
 		v.Data = text
@@ -147,6 +150,8 @@ func (e *expander) resolve(name string, span diag.Span) (value string, secret bo
 		return p.value, p.secret, p.err
 	}
 	switch kind, argument, qualified := strings.Cut(name, ":"); {
+	case e.inQuery && name == "columnList":
+		return "${columnList}", false, nil
 	case qualified && kind == "env":
 		if value, secret = os.LookupEnv(argument); !secret {
 			return "", false, fmt.Errorf("the environment variable %s is not set", argument)

@@ -181,7 +181,7 @@ func (b *Binder) sift(ctx context.Context, op *plan.Op, spec *plan.Watermark, in
 func unshared(op *plan.Op, copies map[*plan.Op]*plan.Op) *plan.Op {
 	switch op.Spec.(type) {
 	case *plan.Scan, *plan.Filter, *plan.Project, *plan.Union, *plan.Join, *plan.Explode:
-		if copies[op] == nil && !op.SetsAside() && !isVolatile(op) {
+		if copies[op] == nil && !op.SetsAside() && !isVolatile(op) && !readsLive(op) {
 			inputs := make([]*plan.Op, len(op.Inputs))
 			for i, input := range op.Inputs {
 				inputs[i] = unshared(input, copies)
@@ -193,6 +193,15 @@ func unshared(op *plan.Op, copies map[*plan.Op]*plan.Op) *plan.Op {
 		return copied
 	}
 	return op
+}
+
+// readsLive finds the operators over a scan that must run only once.
+func readsLive(op *plan.Op) (found bool) {
+	plan.Walk([]*plan.Op{op}, func(under *plan.Op) {
+		scan, ok := under.Spec.(*plan.Scan)
+		found = found || (ok && scan.Live)
+	})
+	return found
 }
 
 // isVolatile finds the operators whose readers must all see the same values.
