@@ -164,7 +164,7 @@ func decodeTime(to *vec.Builder, value []byte) error {
 		return nil
 	}
 	var room [32]byte
-	to.AppendBytes(textual.AppendLocal(room[:0], int64(u64(value)))[len("1970-01-01 "):])
+	to.AppendBytes(appendClock(room[:0], int64(u64(value))))
 	return nil
 }
 
