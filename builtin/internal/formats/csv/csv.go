@@ -39,6 +39,8 @@ type dataset struct {
 
 	firstRow  string // after any titles, with its fields trimmed
 	hasHeader bool
+	// hasEmptyRows is known of the rows that inference looks at.
+	hasEmptyRows bool
 
 	quotesAll, headIsWhole bool
 	quotesNull             bool   // the header is quoted too, so quotes do not set a value apart from the null text
@@ -53,6 +55,7 @@ type column struct {
 	style    *textfile.Style
 	guess    textfile.Guess
 	reading  textfile.Reading
+	spoiler  string // a quoted value that keeps the others from being numbers
 }
 
 func open(ctx context.Context, files []format.File, options format.ReadOptions, chunkBytes int) ([]format.Dataset, error) {
@@ -90,6 +93,7 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		return nil, err
 	}
 	settle(datasets)
+	warnOfDoubts(datasets)
 	opened, warned := make([]format.Dataset, len(files)), 0
 	for i, d := range datasets {
 		for _, warning := range d.warnings {
@@ -100,7 +104,7 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		opened[i] = d
 	}
 	if options.Warn != nil && warned > maxWarnings {
-		options.Warn("more files have title rows or a doubtful header")
+		options.Warn("there are more such warnings about the files")
 	}
 	return opened, nil
 }

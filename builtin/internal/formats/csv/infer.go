@@ -27,7 +27,9 @@ func (d *dataset) study(ctx context.Context, options format.ReadOptions, style t
 	if d.head = nil; !d.headIsWhole {
 		head = head[:d.lastRecordEnd(head)]
 	}
-	sampleRows := d.observer()(&textfile.Chunk{Text: append(head, '\n')})()
+	head = append(head, '\n')
+	sampleRows := d.observer()(&textfile.Chunk{Text: head})()
+	d.noteSpoilers(head)
 	if d.headIsWhole || len(d.columns) == 0 {
 		d.rows = sampleRows
 		return nil
@@ -98,7 +100,9 @@ func (d *dataset) observer() func(*textfile.Chunk) (merge func() int64) {
 	guesses := make([]textfile.Guess, len(d.columns))
 	return func(chunk *textfile.Chunk) func() int64 {
 		var rows int64
+		anyEmpty := false
 		for g.reset(chunk.Text); g.fill(func(textfile.Fault) {}); rows += int64(len(g.records)) {
+			anyEmpty = anyEmpty || g.hasEmptyRow()
 			for i := range d.columns {
 				if c := &d.columns[i]; !c.declared {
 					guesses[i].Observe(g.cellsOf(c.field), c.style)
@@ -111,6 +115,7 @@ func (d *dataset) observer() func(*textfile.Chunk) (merge func() int64) {
 			for i, guess := range guesses {
 				d.columns[i].guess.Merge(guess)
 			}
+			d.hasEmptyRows = d.hasEmptyRows || anyEmpty
 			return rows
 		}
 	}

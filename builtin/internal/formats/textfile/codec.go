@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -167,6 +168,9 @@ func (r *codecReader) Read(p []byte) (int, error) {
 }
 
 func damaged(codec string, err error) error {
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return fmt.Errorf("its %s window needs more than the limit of %d MiB", codec, maxWindowBytes>>20)
+	}
 	return fmt.Errorf("its %s data is damaged or cut short: %s", codec, err.Error())
 }
 
