@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
@@ -23,6 +24,9 @@ type Binder struct {
 	proposals []proposal
 	// dry leaves the next marks unknown, which spares remembering rows and reading to the end.
 	dry bool
+	// afresh names the nodes that a target reads from the beginning, and sides says that side tables are being bound.
+	afresh map[string]bool
+	sides  bool
 }
 
 // NewDry returns a binder for plans that commit nothing.
@@ -49,13 +53,27 @@ type proposal struct {
 // Bind returns the roots, in the same order, each under its own committed marks.
 func (b *Binder) Bind(roots []*plan.Op) (bound []*plan.Op, err error) {
 	bound = slices.Clone(roots)
-	for i, root := range roots {
-		if bound[i], err = b.bind(root, marksOf(root)); err != nil {
-			return nil, err
+	for _, b.sides = range []bool{false, true} {
+		for i, root := range roots {
+			if isSide(root) != b.sides {
+				continue
+			}
+			if bound[i], err = b.bind(root, marksOf(root)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return bound, nil
 }
+
+func isSide(op *plan.Op) bool {
+	write, ok := op.Spec.(*plan.Write)
+	return ok && write.Sync != nil && write.Sync.Side
+}
+
+// forgives reports whether a mark that no longer suits its node may be given up. A full refresh keeps a side table, whose
+// mark would otherwise stop every run.
+func (b *Binder) forgives(op *plan.Op) bool { return b.sides && b.afresh[op.Node] }
 
 // Propose hands each target its new marks. It is called once the bound plan has run, before any commit.
 func (b *Binder) Propose() error {
@@ -85,7 +103,7 @@ func marksOf(op *plan.Op) plan.Marks {
 
 func (b *Binder) bind(root *plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 	if b.made == nil {
-		b.made = map[copyKey]resumed{}
+		b.made, b.afresh = map[copyKey]resumed{}, map[string]bool{}
 	}
 	done := map[*plan.Op]*plan.Op{}
 	plan.Walk([]*plan.Op{root}, func(op *plan.Op) {
@@ -110,6 +128,9 @@ func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *pl
 		if mark, err = committed(b.Env.Ctx, marks, op); err != nil {
 			return nil, err
 		}
+		if mark == nil && !b.sides {
+			b.afresh[op.Node] = true
+		}
 	}
 	key := copyKey{op: op, mark: sha256.Sum256(mark)}
 	for _, input := range inputs {
@@ -117,7 +138,10 @@ func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *pl
 	}
 	made, ok := b.made[key]
 	if !ok {
-		if made, err = b.resume(b.Env.Ctx, op, inputs, mark); err != nil {
+		if made, err = b.resume(b.Env.Ctx, op, inputs, mark); err != nil && mark != nil && b.forgives(op) {
+			made, err = b.resume(b.Env.Ctx, op, inputs, nil)
+		}
+		if err != nil {
 			return nil, err
 		}
 		b.made[key] = made
@@ -142,7 +166,9 @@ func (b *Binder) resume(ctx context.Context, op *plan.Op, inputs []*plan.Op, mar
 	case *plan.Watermark:
 		made, err = b.sift(ctx, op, spec, inputs[0], mark)
 	case *plan.Resumable:
-		made.rows, made.next, err = spec.Resume(ctx, mark)
+		if made.rows, made.next, err = spec.Resume(ctx, mark); made.next != nil {
+			made.next = sync.OnceValues(made.next) // targets with equal marks share it
+		}
 	default:
 		return resumed{rows: withInputs(op, inputs)}, nil
 	}

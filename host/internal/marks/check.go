@@ -31,7 +31,7 @@ func Check(roots []*plan.Op) (problems diag.List) {
 		case *plan.Write:
 			if spec.Marks == nil {
 				add(mark.Node, dropsRows(mark, op))
-			} else if isAppend(spec) && !spec.Sync.Side {
+			} else if isAppend(spec) && !isSide(op) {
 				for _, late := range watermarksAfterJoins(op) {
 					add(late.Node, diag.Warningf(late.Span, "a row at the mark is appended again if a column that was joined to it changes").
 						WithHint("put the watermark before the join, or merge"))

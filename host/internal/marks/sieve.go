@@ -29,6 +29,8 @@ type sieve struct {
 	schema   vec.Schema
 	identity []int
 	earlier  []*earlier
+	// forgiving lets rows through that may have been loaded under other columns.
+	forgiving bool
 	// lower is the least value that is read, and ceiling the greatest that the mark may take.
 	lower, ceiling *vec.Column
 	// result is the mark to commit: the committed one, until all rows have passed.
@@ -42,7 +44,7 @@ type sieve struct {
 }
 
 func (b *Binder) newSieve(ctx context.Context, op *plan.Op, spec *plan.Watermark, stored []byte) (s *sieve, err error) {
-	s = &sieve{Binder: b, spec: spec, schema: op.Schema, identity: identityOf(op, spec), result: stored, sweepAt: firstSweep}
+	s = &sieve{Binder: b, spec: spec, schema: op.Schema, identity: identityOf(op, spec), result: stored, sweepAt: firstSweep, forgiving: b.forgives(op)}
 	if stored != nil {
 		if err := s.load(stored); err != nil {
 			return nil, diag.Errorf(op.Span, "%w", err).WithHint(refreshHint)
@@ -227,7 +229,7 @@ func (s *sieve) end(context.Context) error {
 	var older []generation
 	for _, e := range s.earlier {
 		left := e.unclaimed()
-		if len(left.hashes) > 0 && e.strangers.Load() {
+		if len(left.hashes) > 0 && e.strangers.Load() && !s.forgiving {
 			return diag.Errorf(s.spec.Column.Span, "%s, so rows at the mark cannot be told from those that were loaded before", e.doubt).
 				WithHint("keep the column as it was, with schema or types, until the mark has passed those rows; or " + refreshHint)
 		}

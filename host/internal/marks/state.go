@@ -3,7 +3,6 @@ package marks
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
@@ -110,7 +109,7 @@ func (s Slot) StartingAt(env *expr.Env, text string) ([]byte, error) {
 // Repeats reports whether the target would get rows a second time under a mark, which is empty for none.
 func (s Slot) Repeats(ctx context.Context, next []byte) bool {
 	stored, _ := committed(ctx, s.Write.Marks, s.From) // an unreadable one is why a mark is reset
-	if stored == nil || !isAppend(s.Write) || s.Write.Sync.Side {
+	if stored == nil || !isAppend(s.Write) || isSide(s.Target) {
 		return false
 	}
 	before, errBefore := decode(stored)
@@ -128,15 +127,7 @@ func (s Slot) Repeats(ctx context.Context, next []byte) bool {
 
 // WithoutRows returns a target that is given no row, and so commits only what is proposed to it.
 func WithoutRows(target *plan.Op) *plan.Op {
-	none := plan.NewScan("no rows", noRows{target.Inputs[0].Schema})
+	none := plan.NewScan("no rows", format.InMemory(target.Inputs[0].Schema))
 	none.Node, none.Span = target.Node, target.Span
 	return withInputs(target, []*plan.Op{none})
 }
-
-type noRows struct{ schema vec.Schema }
-
-func (n noRows) Schema() vec.Schema                                        { return n.schema }
-func (n noRows) Scan(context.Context, format.Request) (format.Scan, error) { return n, nil }
-func (noRows) EstimateRows() int64                                         { return 0 }
-func (noRows) Next() (format.Split, error)                                 { return nil, io.EOF }
-func (noRows) Close() error                                                { return nil }
