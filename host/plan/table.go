@@ -20,6 +20,9 @@ type Sync struct {
 	// Table is "schema.table". Path, if set, moves it, and Format is "" for the default.
 	Table, Path diag.Text
 	Format      string
+	// Connection, if set, names the database that holds the table, and StagingSchema where weft keeps its own there.
+	Connection    diag.Text
+	StagingSchema string
 	// Reference writes into another pipeline's table, whose Properties then stand, apart from Mode.
 	Reference bool
 	// Mapping gives, for columns of that table, the input's columns that fill them.

@@ -16,7 +16,7 @@ func target() plan.Node {
 		Type:    "target",
 		Summary: "Writes rows to a table, or to one file, in one atomic commit.",
 		Target:  true,
-		Options: slices.Concat([]plan.Option{input}, storageOptions(), syncOptions(), ownerOptions()),
+		Options: slices.Concat([]plan.Option{input}, storageOptions(), syncOptions(), ownerOptions(), databaseTargetOptions()),
 		Build:   buildTarget,
 	}
 }
@@ -41,10 +41,12 @@ func buildTarget(b plan.Builder) (*plan.Op, error) {
 	switch o := b.Options(); {
 	case o.Get("table").IsSet() || o.Get("reference").IsSet():
 		return writeTable(b, input)
+	case o.Get("connection").IsSet():
+		return nil, o.Errorf(`a target with "connection" needs "table" or "reference"`)
 	case !o.Get("path").IsSet():
 		return nil, o.Errorf(`a target needs "table", "reference" or "path"`)
 	}
-	problems := refuseKeys(b.Options(), slices.Concat(syncOptions(), ownerOptions()), "needs table: a file is always replaced whole")
+	problems := refuseKeys(b.Options(), slices.Concat(syncOptions(), ownerOptions(), databaseTargetOptions()), "needs table: a file is always replaced whole")
 	if b.Options().Get("sync").String() == "overwrite" {
 		problems = slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return d.Span == b.Options().Get("sync").KeySpan })
 	}

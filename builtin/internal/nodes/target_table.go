@@ -26,7 +26,7 @@ func syncOptions() []plan.Option {
 		{Name: "delete_missing", Summary: "Take the input as a full snapshot, and delete the keys that it lacks.", Kind: plan.Flag},
 		{Name: "allow_empty", Summary: "Let an empty snapshot delete every key.", Kind: plan.Flag},
 		{Name: "on_new_column", Summary: "What to do with a column that the table lacks.", Choices: []string{"add", "fail", "ignore"}},
-		{Name: "on_missing_column", Summary: "What to do when the input lacks a column.", Choices: []string{"fail", "null"}},
+		{Name: "on_missing_column", Summary: "What to do when the input lacks a column.", Choices: []string{"fail", "null", "default"}},
 		{Name: "on_type_mismatch", Summary: "What to do with a value that its column cannot hold.", Choices: []string{"fail", "null", "add_column"}},
 		{Name: "history", Summary: "Also append each run's input to the table of this name and _history.", Kind: plan.Flag},
 	}
@@ -71,9 +71,9 @@ func writeTable(b plan.Builder, input *plan.Op) (*plan.Op, error) {
 		Table: o.Get("table").Text(), Path: o.Get("path").Text(), Format: o.Get("format").String(), Options: o,
 		History: o.Get("history").Bool(), AllowEmpty: o.Get("allow_empty").Bool(), Properties: tableProperties(b),
 		OnNewColumn: o.Get("on_new_column").String(), OnMissingColumn: o.Get("on_missing_column").String(),
-		OnTypeMismatch: o.Get("on_type_mismatch").String(),
+		OnTypeMismatch: o.Get("on_type_mismatch").String(), Connection: o.Get("connection").Text(), StagingSchema: o.Get("staging_schema").String(),
 	}
-	problems := checkTableValues(o)
+	problems := append(checkTableValues(o), checkDatabaseTarget(o)...)
 	if reference := o.Get("reference"); reference.IsSet() {
 		sync.Table, sync.Reference = reference.Text(), true
 		owners := slices.Concat(ownerOptions(), storageOptions(), []plan.Option{{Name: "table"}})
@@ -135,7 +135,7 @@ func checkTableValues(o plan.Value) (problems diag.List) {
 	if days := o.Get("metadata_retention"); days.Int() < 0 || days.Int() > maxRetentionDays {
 		problems.Add(days.Errorf("metadata_retention must be from 0 to %d days", maxRetentionDays))
 	}
-	for _, key := range []string{"path", "format", "sequence_by", "delete_column"} {
+	for _, key := range []string{"path", "format", "sequence_by", "delete_column", "connection", "staging_schema"} {
 		if v := o.Get(key); v.IsSet() && v.String() == "" {
 			problems.Add(v.Errorf("%s is empty", key))
 		}

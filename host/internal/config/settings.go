@@ -51,6 +51,10 @@ func settings() []setting {
 		{Option: plan.Option{
 			Name: "dt_scd2_granularity", Default: "second", Choices: plan.Granularities(), Summary: "The default granularity of SCD 2.",
 		}},
+		{Option: plan.Option{Name: "dt_is_table_case_sensitive", Kind: plan.Flag, Summary: "Keep the letter case of a database target's names."}},
+		{Option: plan.Option{
+			Name: "dt_case_sensitive_schema_alignment", Kind: plan.Flag, Summary: "Match incoming names to the letter case of such a table's.",
+		}},
 		{Option: plan.Option{Name: "dt_use_partition_level_merge", Kind: plan.Flag, Summary: "Merge a partition at a time."}},
 		{Option: plan.Option{Name: "dt_update_using_natural_keys", Kind: plan.Flag, Summary: "Match rows by natural keys, as weft always does."}},
 	}, slices.Concat(cloudSettings(), icebergSettings())...)

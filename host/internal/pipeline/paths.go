@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/lake"
@@ -72,7 +73,9 @@ func (g *Graph) Accesses() (reads, writes []Access) {
 	for _, n := range g.nodes {
 		found := g.accessOf(n, n.options)
 		if reference := n.options.Get("reference"); n.isTarget() && reference.IsSet() {
-			found = g.tableAccess(n, reference.Text(), "", true)
+			if found = g.tableAccess(n, reference.Text(), "", true); n.options.Get("connection").IsSet() {
+				found = databaseAccess(n, n.options.Get("connection"), reference, true)
+			}
 			reads = append(reads, found...)
 		}
 		if !n.isTarget() {
@@ -108,13 +111,25 @@ func (g *Graph) quarantineOf(n *node) []Access {
 
 func (g *Graph) accessOf(n *node, options plan.Value) []Access {
 	text := options.Get(pathKey).Text()
-	if name := options.Get("table"); name.IsSet() && !options.Get("connection").IsSet() {
+	if connection := options.Get("connection"); connection.IsSet() {
+		return databaseAccess(n, connection, options.Get("table"), false)
+	}
+	if name := options.Get("table"); name.IsSet() {
 		return g.tableAccess(n, name.Text(), text.Value, false)
 	}
 	if location, err := g.locate(text.Value); err == nil {
 		return []Access{{Node: n.name, Path: text, Location: config.WithoutLinks(location)}}
 	}
 	return nil
+}
+
+// databaseAccess names a table by its connection, in a way that no table of the catalog is named.
+func databaseAccess(n *node, connection, table plan.Value, shared bool) []Access {
+	name, err := database.ParseName(table.String())
+	if err != nil {
+		return nil
+	}
+	return []Access{{Node: n.name, Path: table.Text(), Table: connection.String() + ":" + strings.ToLower(name.String()), Shared: shared}}
 }
 
 func (g *Graph) tableAccess(n *node, written diag.Text, folder string, shared bool) []Access {

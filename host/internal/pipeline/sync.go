@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/align"
+	"github.com/weft/weft/host/internal/dbsync"
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/target"
 	"github.com/weft/weft/host/plan"
@@ -37,7 +39,7 @@ func (b *builder) Sync(input *plan.Op, sync plan.Sync) (*plan.Op, error) {
 			return nil, diag.At(sync.Path.Span, err)
 		}
 	}
-	write, err := target.Plan(b.Context(), request)
+	write, err := b.planTable(request)
 	if err != nil {
 		return nil, err
 	}
@@ -56,15 +58,33 @@ func (b *builder) Sync(input *plan.Op, sync plan.Sync) (*plan.Op, error) {
 	return write, nil
 }
 
+func (b *builder) planTable(request target.Request) (*plan.Op, error) {
+	if request.Sync.Connection.Value == "" {
+		return target.Plan(b.Context(), request)
+	}
+	db, err := b.Database(request.Sync.Connection)
+	if err != nil {
+		return nil, err
+	}
+	return dbsync.Plan(b.Context(), dbsync.Request{
+		Request: request, DB: db,
+		CaseSensitive: b.Config("dt_is_table_case_sensitive").Bool(), AlignCase: b.Config("dt_case_sensitive_schema_alignment").Bool(),
+	})
+}
+
 // historyOf describes the table that takes a target's input as it comes, whatever columns that has.
 func historyOf(of plan.Sync) plan.Sync {
 	history := plan.Sync{
-		Table: of.Table, Path: of.Path, Format: of.Format, Side: true,
+		Table: of.Table, Path: of.Path, Format: of.Format, Side: true, Connection: of.Connection, StagingSchema: of.StagingSchema,
 		Properties:  plan.Properties{Mode: table.Append, Compression: of.Compression, CSV: of.CSV},
 		OnNewColumn: "add", OnMissingColumn: "null", OnTypeMismatch: "add_column",
 	}
 	if history.Table.Value += historySuffix; of.Path.Value != "" {
 		history.Path.Value = strings.TrimRight(of.Path.Value, "/") + historySuffix
+	}
+	if name, err := database.ParseName(of.Table.Value); err == nil && of.Connection.Value != "" {
+		name.Table += historySuffix
+		history.Table.Value = name.String()
 	}
 	return history
 }

@@ -28,10 +28,15 @@ type Outcome struct {
 	SchemaChanges []string
 }
 
+// Reporter is the stage of a table.
+type Reporter interface{ Outcome() Outcome }
+
+func (s *stage) Outcome() Outcome { return s.outcome }
+
 // OutcomeOf returns the outcome of a committed stage, if it is a table's.
 func OutcomeOf(committed plan.Stage) (Outcome, bool) {
-	if s, ok := committed.(*stage); ok {
-		return s.outcome, true
+	if s, ok := committed.(Reporter); ok {
+		return s.Outcome(), true
 	}
 	return Outcome{}, false
 }

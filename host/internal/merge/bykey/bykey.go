@@ -33,6 +33,8 @@ type Edit struct {
 	Keys   vec.Batch
 	Places []int32
 	Add    vec.Batch
+	// Rows is a view of the rows that go.
+	Rows vec.Batch
 }
 
 // Take is given decisions side by side. What it returns runs one at a time, in the order of the keys.
@@ -165,7 +167,7 @@ func (g *grouper) decide(sorted vec.Batch) (apply func() error) {
 	}
 	result, err := g.spec.Apply(rows)
 	edit := func(r rules.Replacement) Edit {
-		return Edit{rows.Pick(g.spec.Keys).Take(r.Remove), vec.Values[int32](extra[placeColumn].Take(r.Remove)), r.Add}
+		return Edit{rows.Pick(g.spec.Keys).Take(r.Remove), vec.Values[int32](extra[placeColumn].Take(r.Remove)), r.Add, rows.View(r.Remove)}
 	}
 	var store func() error
 	if err == nil {
