@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"github.com/weft/weft/builtin/internal/databases/mysql"
 	"github.com/weft/weft/builtin/internal/databases/postgres"
 	"github.com/weft/weft/builtin/internal/databases/sqlite"
 	"github.com/weft/weft/builtin/internal/formats/avro"
@@ -34,6 +35,6 @@ func Registry() *registry.Registry {
 			folder.Format("parquet"), folder.Format("orc"), folder.Format("avro"), folder.Format("json"), folder.Format("csv"),
 		},
 		Stores:    append(cloud.Providers(), local.Provider()),
-		Databases: []database.Driver{postgres.Driver(), sqlite.Driver()},
+		Databases: []database.Driver{postgres.Driver(), mysql.Driver(), sqlite.Driver()},
 	}
 }

@@ -24,6 +24,7 @@ var owners = map[string]string{
 	"github.com/apache/arrow-go":       "abi/process/wire",
 	"github.com/hashicorp/go-plugin":   "host/internal/plugin/process",
 	"gocloud.dev":                      "builtin/internal/stores/cloud",
+	"github.com/go-sql-driver/mysql":   "builtin/internal/databases/mysql",
 	"github.com/apache/iceberg-go":     "builtin/internal/tables/iceberg",
 	"github.com/spf13/cobra":           "cmd",
 	"github.com/tetratelabs/wazero":    "host/internal/plugin",

@@ -64,5 +64,6 @@ func hasNumber(err error, numbers ...uint16) bool {
 
 // Horizon knows no value: the server's list of transactions is cached, and a statement takes its time before it is listed.
 func (*server) Horizon(context.Context, database.Column) (database.Horizon, error) {
-	return database.Horizon{Warning: "MySQL does not tell exactly which transactions are open"}, nil
+	return database.Horizon{Warning: "MySQL does not tell exactly which transactions are open, " +
+		"so a row that is committed late may be missed: set an offset"}, nil
 }

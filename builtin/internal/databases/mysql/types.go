@@ -92,7 +92,7 @@ func (n native) integerType() vec.Type {
 }
 
 func (d *server) column(name, nativeType string) database.Column {
-	n, column := parseNative(nativeType), database.Column{Field: vec.Field{Name: name}, Native: nativeType}
+	n, column := parseNative(nativeType), database.Column{Field: vec.Field{Name: name}, Native: nativeType, Loose: true}
 	column.Type, column.Comparisons = n.weftType()
 	switch n.name {
 	case "bit": // it comes as bytes or as digits, by the query's plan
