@@ -2,6 +2,7 @@ package diag
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -52,6 +53,8 @@ func excerpt(span Span) (before, marked, after string) {
 	before = text[strings.LastIndexByte(text[:start], '\n')+1 : start]
 	rest, _, _ := strings.Cut(text[start:], "\n")
 	rest = strings.TrimSuffix(rest, "\r")
+	line := withoutPasswords(before + rest)
+	before, rest = line[:len(before)], line[len(before):]
 	length := min(max(span.End-start, 0), len(rest))
 	marked, after = rest[:length], rest[length:]
 	if len(before) > excerptMargin {
@@ -64,6 +67,23 @@ func excerpt(span Span) (before, marked, after string) {
 	}
 	show := func(part string) string { return printable(strings.ReplaceAll(part, "\t", "    ")) }
 	return show(before), show(marked), show(after)
+}
+
+var (
+	urlPassword   = regexp.MustCompile(`(?i)://(?:\$\{[^}\n]*\}|[^:/\s{])*:(\S+)@|[?&]\w*password=([^&\s"']+)`)
+	onlyReference = regexp.MustCompile(`^\$\{[^}]*\}$`)
+)
+
+// withoutPasswords stars out those that are written in URLs, and moves no other byte.
+func withoutPasswords(text string) string {
+	return urlPassword.ReplaceAllStringFunc(text, func(match string) string {
+		at := urlPassword.FindStringSubmatchIndex(match)
+		from, to := max(at[2], at[4]), max(at[3], at[5])
+		if onlyReference.MatchString(match[from:to]) {
+			return match
+		}
+		return match[:from] + strings.Repeat("*", to-from) + match[to:]
+	})
 }
 
 func runeStart(text string, at int) int {

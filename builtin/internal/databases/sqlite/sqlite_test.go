@@ -1,6 +1,7 @@
 package sqlite_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/builtin/internal/databases/dbscan"
 	"github.com/weft/weft/builtin/internal/databases/dbtest"
@@ -116,4 +118,25 @@ func TestNoValueIsChangedByLoading(t *testing.T) {
 			t.Errorf("%s: got %v", native, err)
 		}
 	}
+}
+
+func TestLoadingDoesNotWaitForAReaderOfTheSameFile(t *testing.T) {
+	db := open(t, "CREATE TABLE t (c TEXT)")
+	reading, err := db.Snapshot(t.Context(), 2)
+	check(t, err)
+	tx, err := db.Begin(t.Context())
+	check(t, err)
+	defer tx.Rollback()
+	// More than the page cache holds. Waiting for the reader's lock would outlast the context.
+	ctx, cancel := context.WithTimeout(t.Context(), 9*time.Second)
+	defer cancel()
+	value, left := vec.Of(vec.String.Type(), strings.Repeat("x", 1<<20)), 8
+	check(t, tx.Load(ctx, database.Name{Table: "t"}, []database.Column{{Field: vec.Field{Name: "c", Type: value.Type}, Native: "TEXT"}},
+		func() (vec.Batch, error) {
+			if left--; left < 0 {
+				return vec.Batch{}, io.EOF
+			}
+			return vec.Batch{Columns: []*vec.Column{value}, Rows: 1}, nil
+		}))
+	check(t, errors.Join(reading.Close(), tx.Commit(ctx)))
 }
