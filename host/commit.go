@@ -25,6 +25,9 @@ const (
 func (s *session) build(roots []*plan.Op) error {
 	for attempt := 1; ; attempt++ {
 		err := s.execute(roots)
+		if err == nil {
+			s.receipts.Deliver(s.ctx)
+		}
 		if !errors.Is(err, table.ErrConflict) || attempt == maxAttempts {
 			return err
 		}

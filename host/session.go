@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/lake"
+	"github.com/weft/weft/host/internal/marks"
 	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/plan"
@@ -38,6 +39,7 @@ type session struct {
 	// committed holds the labels of the targets that are written, and tables what that did to those that are tables.
 	committed []string
 	tables    atomic.Pointer[[]TableReport]
+	receipts  marks.Receipts
 	// events is held while the caller is told something.
 	events *sync.Mutex
 }

@@ -8,7 +8,7 @@ import (
 
 // stage runs each Write operator under its own marks, and returns the stages, which hold the new marks too.
 func (s *session) stage(roots []*plan.Op) ([]plan.Stage, error) {
-	binder := marks.Binder{Env: s.run.Env, Budget: s.run.Budget}
+	binder := marks.Binder{Env: s.run.Env, Budget: s.run.Budget, Receipts: &s.receipts}
 	roots, err := binder.Bind(roots)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,18 @@ type Resumable struct {
 	Resume func(ctx context.Context, mark []byte) (rows *Op, next func() ([]byte, error), err error)
 	// Describe, if set, says in a few words where a mark stands, for people.
 	Describe func(mark []byte) (string, error)
+	// Peek, if set, stands for Resume in a plan that commits nothing.
+	Peek func(ctx context.Context, mark []byte) (*Op, error)
+	// Committed, if set, is called once every target has committed. None is then behind the earliest of the marks.
+	Committed func(ctx context.Context, marks [][]byte)
+	// Changes is set if the rows are changes of a table.
+	Changes *Changes
+}
+
+// Changes names the columns that a merge of a source's rows goes by, unless it names others.
+type Changes struct {
+	Keys              []string
+	Sequence, Deleted string
 }
 
 // Sieve is a Watermark under one mark. It sees every column of its input, and passes rows on in order.

@@ -19,6 +19,8 @@ import (
 type Binder struct {
 	Env    *expr.Env
 	Budget *vec.Budget
+	// Receipts, if set, gathers the marks that are proposed.
+	Receipts *Receipts
 
 	made      map[copyKey]resumed
 	proposals []proposal
@@ -85,6 +87,7 @@ func (b *Binder) Propose() error {
 		if mark != nil {
 			p.to.Propose(p.from.Node, mark)
 		}
+		b.Receipts.add(p.from, mark)
 	}
 	return nil
 }
@@ -166,7 +169,9 @@ func (b *Binder) resume(ctx context.Context, op *plan.Op, inputs []*plan.Op, mar
 	case *plan.Watermark:
 		made, err = b.sift(ctx, op, spec, inputs[0], mark)
 	case *plan.Resumable:
-		if made.rows, made.next, err = spec.Resume(ctx, mark); made.next != nil {
+		if b.dry && spec.Peek != nil {
+			made.rows, err = spec.Peek(ctx, mark)
+		} else if made.rows, made.next, err = spec.Resume(ctx, mark); made.next != nil {
 			made.next = sync.OnceValues(made.next) // targets with equal marks share it
 		}
 	default:
