@@ -32,6 +32,7 @@ func source() plan.Node {
 			{Name: "flatten", Summary: "Arrays, such as items or items.tags, each of whose elements gives a row.", List: true},
 			{Name: "where", Summary: "A condition that rows must meet.", Kind: plan.Expression},
 			watermarkOption(),
+			captureOption(),
 			onBadRowOption("a row that cannot be read"),
 		},
 		Build: buildSource,
@@ -48,6 +49,9 @@ func buildSource(b plan.Builder) (*plan.Op, error) {
 	}
 	if err := checkDatabaseKeys(b.Options()); err != nil {
 		return nil, err
+	}
+	if b.Options().Get("capture").IsSet() {
+		return buildCapture(b, columns)
 	}
 	if b.Options().Get("connection").IsSet() {
 		return buildDatabaseSource(b, columns)

@@ -70,9 +70,7 @@ func checkCaptureKeys(o plan.Value) error {
 		return diag.Errorf(o.Get("capture").KeySpan, `capture needs the keys "connection" and "table"`)
 	}
 	others := []plan.Option{{Name: "query"}, {Name: "split_by"}, {Name: "watermark"}, {Name: "flatten"}}
-	problems := refuseKeys(o, others, "cannot stand beside capture")
-	problems.Add(checkDatabaseKeys(o))
-	return problems.Err()
+	return refuseKeys(o, others, "cannot stand beside capture").Err()
 }
 
 func (s *captureSource) open() error {
@@ -159,7 +157,7 @@ func (d *captureDataset) EstimateRows() int64 { return -1 }
 
 func (d *captureDataset) Scan(_ context.Context, request format.Request) (format.Scan, error) {
 	if d.started.Swap(true) && !d.read.Peek {
-		return nil, errors.New("a watermark cannot follow capture, which already gives each change once")
+		return nil, errors.New("the log cannot be read twice in one run")
 	}
 	read := d.read
 	read.BatchRows = request.BatchRows

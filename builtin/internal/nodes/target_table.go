@@ -79,6 +79,9 @@ func writeTable(b plan.Builder, input *plan.Op) (*plan.Op, error) {
 		owners := slices.Concat(ownerOptions(), storageOptions(), []plan.Option{{Name: "table"}})
 		problems.Add(refuseKeys(o, owners, "cannot stand beside reference, which writes with the table's own properties").Err())
 	}
+	if !sync.Reference {
+		problems.Add(followChanges(&sync.Properties, input))
+	}
 	for _, item := range o.Get("mapping").Items() {
 		sync.Mapping = append(sync.Mapping, plan.Mapped{Column: item.Key, From: item.String()})
 	}

@@ -110,6 +110,6 @@ func (n *node) isIncremental(seen map[*node]bool) bool {
 		return false
 	}
 	seen[n] = true
-	return n.options.Get("watermark").IsSet() || n.options.Get("new_files").Bool() ||
+	return n.options.Get("watermark").IsSet() || n.options.Get("new_files").Bool() || n.options.Get("capture").IsSet() ||
 		slices.ContainsFunc(n.inputs, func(input edge) bool { return input.node.isIncremental(seen) })
 }

@@ -30,7 +30,7 @@ const largeText = "(select string_agg(md5(i::text), '') from generate_series(1, 
 func testChanges(t *testing.T, url string) {
 	s := newSite(t, url, plainTable+"; insert into t values (1, "+largeText+", 1), (2, '', null), (3, null, 3)", source, current, history)
 	for _, change := range []string{
-		"select",
+		"select 1",
 		"update t set qty = 2 where id = 1",
 		"update t set id = 10 where id = 1",
 		"insert into t values (4, 'a', 1); update t set qty = 2 where id = 4; delete from t where id = 4; insert into t values (4, 'b', 3)",
@@ -177,7 +177,7 @@ func testRefusals(t *testing.T, url string) {
 		plainTable + "; create publication s":                                   "ADD TABLE ONLY public.t",
 		plainTable + "; create publication s for table t where (id > 0)":        "only some rows",
 		plainTable + "; create publication s for table t with (publish=insert)": "some kinds of change",
-		"select": "no such table",
+		"select 1": "no such table",
 	} {
 		newSite(t, url, setUp, source, current).fails(want)
 	}

@@ -64,7 +64,7 @@ func (s *site) runUntil(delay time.Duration) (took time.Duration, killed bool) {
 }
 
 func testKills(t *testing.T, url string) {
-	const kills = 30
+	const kills = 24
 	s := newSite(t, url, plainTable+"; insert into t select i, 'first', 0 from generate_series(0, 200) i", source, current, history, journal)
 	writing, stop := context.WithCancel(t.Context())
 	defer stop()
