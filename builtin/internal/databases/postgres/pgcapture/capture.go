@@ -18,7 +18,7 @@ import (
 // idleBytes is how much log may pass without a change before a mark moves all the same, so that the server can drop it.
 const idleBytes = 16 << 20
 
-const startAnew = "Run with --full-refresh to load the table anew"
+const startAnew = "Run with --full-refresh to load the table anew (a history table or a reference needs weft state reset)"
 
 var slotName = regexp.MustCompile(`^[a-z0-9_]{1,63}$`)
 

@@ -3,6 +3,7 @@
 package pgcapture_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ func TestIntegrationCapture(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string){
 		"changes": testChanges, "types": testTypes, "versions": testVersions, "where": testWhere, "columns": testColumns,
 		"looking": testLooking, "later target": testLaterTarget, "gaps": testGaps, "refusals": testRefusals, "kills": testKills,
+		"reset": testReset, "database targets": testDatabaseTargets,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, url) })
 	}
@@ -163,6 +165,38 @@ func testGaps(t *testing.T, url string) {
 	s.pipeline(strings.Replace(source, `"s"`, `"s", on_truncate = "ignore"`, 1), current, history)
 	s.run()
 	s.same(s.read(`table = "m.now"`), kept)
+}
+
+func testReset(t *testing.T, url string) {
+	s := newSite(t, url, plainTable+"; insert into t values (1, 'a', 1)", source, history, strings.Replace(current, "sync", "history = true, sync", 1))
+	s.run()
+	s.dropSlot()
+	s.sql("update t set qty = 2")
+	s.fails("weft state reset")
+	p, err := load(s.file, host.Options{})
+	s.ok(err)
+	s.ok(p.ResetMarks(t.Context(), host.MarkChoice{}))
+	s.run()
+	s.inStep()
+	s.same(s.read(`table = "m.now_history"`), []string{"1 a 1", "1 a 2"})
+}
+
+// The role has no more rights than the manual asks for.
+func testDatabaseTargets(t *testing.T, url string) {
+	inDatabase := strings.NewReplacer(`table = "m.`, `connection = "db", table = "public.`)
+	s := newSite(t, url, plainTable+"; insert into t values (1, 'a', 1), (2, 'b', 2); create role reader login replication password '"+
+		postgrestest.Password+"'; grant all on schema public to reader; grant select on t to reader",
+		source, inDatabase.Replace(current), inDatabase.Replace(history))
+	s.write("weft.toml", fmt.Sprintf("[connections.db]\nurl = %q", strings.Replace(url, "weft:", "reader:", 1)))
+	s.fails("Have the table's owner run CREATE PUBLICATION")
+	s.sql("create publication s for all tables")
+	for _, change := range []string{"select 1", "update t set id = 3, qty = 3 where id = 1; delete from t where id = 2", "update t set qty = 4"} {
+		s.sql(change)
+		s.run()
+		want := s.read(`connection = "db", table = "t"`)
+		s.same(s.read(`connection = "db", table = "now"`), want)
+		s.same(s.read(`connection = "db", table = "past", where = "ziw_active and not ziw_is_deleted"`), want)
+	}
 }
 
 func testRefusals(t *testing.T, url string) {

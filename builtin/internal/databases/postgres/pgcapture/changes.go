@@ -63,7 +63,7 @@ func (c *changes) apply(ctx context.Context, message pglogrepl.Message) error {
 		}
 	case *pglogrepl.TruncateMessage:
 		if !c.IgnoreTruncate && slices.Contains(m.RelationIDs, c.table.oid) {
-			return fmt.Errorf(`%s was truncated, and the log does not say which rows went. %s, or keep those rows with on_truncate = "ignore"`,
+			return fmt.Errorf(`%s was truncated, and the log does not say which rows went. %s, or keep the rows with on_truncate = "ignore"`,
 				c.table.name, startAnew)
 		}
 	}
