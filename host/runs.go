@@ -80,7 +80,7 @@ func (s *session) record() (finish func(*Report, error)) {
 			run.Error = s.secrets.Text(failure.Error())
 		}
 		if err := runs.PutRun(ctx, run); err != nil {
-			s.run.Warn(diag.Warningf(diag.Span{}, "the run is not recorded: %w", err))
+			s.run.Warn(diag.Warningf(diag.Span{}, "the run is not recorded: %v", err))
 		}
 	}
 }
