@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import ingestion
 import matching
 import memory
 import merges
@@ -12,6 +13,7 @@ import slugs
 from harness import ROOT, Settings
 
 SUITES = {
+    "ingestion": ingestion.run,
     "matching": matching.run,
     "memory": memory.run,
     "merges": merges.run,

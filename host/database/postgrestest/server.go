@@ -29,6 +29,17 @@ type Server struct {
 // not installed.
 func Start(t testing.TB, settings ...string) Server {
 	t.Helper()
+	return start(t, nil, settings)
+}
+
+// StartTLS runs a server that also takes TLS, with a certificate and its key in PEM.
+func StartTLS(t testing.TB, certificate, key []byte) Server {
+	t.Helper()
+	return start(t, map[string][]byte{"server.crt": certificate, "server.key": key}, []string{"ssl=on"})
+}
+
+func start(t testing.TB, dataFiles map[string][]byte, settings []string) Server {
+	t.Helper()
 	// The server's user may not enter the test's own temporary folder.
 	folder, err := os.MkdirTemp("", "weft-postgres-")
 	check(t, err)
@@ -44,6 +55,13 @@ func Start(t testing.TB, settings ...string) Server {
 	if out, err := command("initdb", "--pgdata=data", "--username=weft", "--pwfile="+passwordFile, "--auth=scram-sha-256",
 		"--encoding=UTF8", "--no-locale", "--no-sync").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
+	}
+	for name, content := range dataFiles {
+		path := filepath.Join(folder, "data", name)
+		check(t, os.WriteFile(path, content, 0o600))
+		if owner != nil {
+			check(t, os.Chown(path, int(owner.Uid), int(owner.Gid)))
+		}
 	}
 	port := freePort(t)
 	args := []string{"-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"}

@@ -3,13 +3,13 @@ package postgres
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -31,8 +31,11 @@ func Driver() database.Driver {
 	return database.Driver{Schemes: []string{"postgres", "postgresql"}, Open: open}
 }
 
-// server holds no connection: each transaction has its own.
-type server struct{ config *pgconn.Config }
+type server struct {
+	config *pgconn.Config
+	// spare is the connection of the last transaction that only read, for the next one.
+	spare atomic.Pointer[pgconn.PgConn]
+}
 
 func open(given database.Config) (database.Database, error) {
 	config, err := pgconn.ParseConfig(normalURL(given))
@@ -49,7 +52,7 @@ func open(given database.Config) (database.Database, error) {
 	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
 		return pgproto3.NewFrontend(bufio.NewReaderSize(r, receiveBytes), w)
 	}
-	return &server{config}, nil
+	return &server{config: config}, nil
 }
 
 // normalURL puts the scheme in lower case, and starts the paths of files at the root.
@@ -81,8 +84,6 @@ func withoutURL(err error) error {
 		"with %40 for @, %2F for /, %3F for ? and %25 for % in a password")
 }
 
-func (*server) Close() error { return nil }
-
 func (*server) Name() string { return "postgres" }
 
 func (*server) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
@@ -103,40 +104,4 @@ func (*server) ColumnType(t vec.Type, _ bool) (string, error) { return pgvalue.C
 
 func (*server) DatePart(part, expression string) string {
 	return fmt.Sprintf("CAST(EXTRACT(%s FROM %s) AS integer)", part, expression)
-}
-
-func (s *server) Begin(ctx context.Context) (database.Tx, error) {
-	tx, err := s.begin(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED")
-	if err != nil {
-		return nil, err
-	}
-	return tx, nil
-}
-
-// begin connects and runs the statements that start a transaction. Settings last only as long as that does, so a pooler
-// may pass the connection on.
-func (s *server) begin(ctx context.Context, statements string) (*transaction, error) {
-	conn, err := pgconn.ConnectConfig(ctx, s.config.Copy())
-	if err != nil {
-		return nil, failure(ctx, err)
-	}
-	for name, value := range pgvalue.Settings() {
-		statements += fmt.Sprintf("; SET LOCAL %s = %s", name, pgvalue.QuoteText(value))
-	}
-	tx := &transaction{s, conn}
-	if err := conn.Exec(ctx, statements).Close(); err != nil {
-		tx.Rollback()
-		return nil, failure(ctx, err)
-	}
-	return tx, nil
-}
-
-// look does some work in a transaction that cannot write.
-func look[T any](ctx context.Context, s *server, work func(*transaction) (T, error)) (result T, err error) {
-	tx, err := s.begin(ctx, "BEGIN READ ONLY")
-	if err != nil {
-		return result, err
-	}
-	defer tx.Rollback()
-	return work(tx)
 }

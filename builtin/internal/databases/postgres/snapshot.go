@@ -10,7 +10,8 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-const beginSnapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+// A scan starts at the first page, so that a read which is tried again meets its rows in the same order.
+const beginSnapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL synchronize_seqscans = off"
 
 // snapshot is transactions that all see one moment.
 type snapshot struct {
@@ -100,7 +101,8 @@ func (tx *transaction) refuseReplaced(ctx context.Context, orCreated bool) error
 
 func (v *snapshot) Close() error {
 	for _, tx := range v.all {
-		tx.Rollback()
+		tx.server.release(tx.conn)
 	}
+	v.all = nil
 	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// transaction lasts as long as its connection.
 type transaction struct {
 	server *server
 	conn   *pgconn.PgConn
@@ -91,17 +90,8 @@ func (tx *transaction) Commit(ctx context.Context) error {
 	return failure(ctx, err)
 }
 
-// Rollback closes the connection, and waits until a statement that was given up has been cancelled on the server.
+// Rollback says so to the server, although closing would do, so that no lock outlasts the call.
 func (tx *transaction) Rollback() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	// The server also rolls back when the connection ends, but its locks would outlast this call.
-	if !tx.conn.IsClosed() && tx.conn.TxStatus() != 'I' {
-		_ = tx.conn.Exec(ctx, "ROLLBACK").Close()
-	}
-	_ = tx.conn.Close(ctx)
-	select {
-	case <-tx.conn.CleanupDone():
-	case <-ctx.Done():
-	}
+	rollBack(tx.conn)
+	disconnect(tx.conn)
 }
