@@ -3,7 +3,6 @@ package mysql
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strconv"
@@ -86,37 +85,4 @@ func (d *server) Describe(ctx context.Context, name database.Name) (database.Tab
 		table.Columns = append(table.Columns, column)
 	}
 	return table, err
-}
-
-func (d *server) DescribeQuery(ctx context.Context, query string) (columns []database.Column, _ error) {
-	s, err := d.connect(ctx, readOnly)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	rows, err := s.conn.QueryContext(ctx, "SELECT * FROM ("+query+"\n) AS weft_rows LIMIT 0")
-	if err != nil {
-		return nil, s.settle(ctx, err)
-	}
-	defer rows.Close() //nolint:errcheck // there are none
-	types, err := rows.ColumnTypes()
-	for _, t := range types {
-		columns = append(columns, d.column(t.Name(), nativeOf(t)))
-	}
-	return columns, cmp.Or(err, rows.Err())
-}
-
-func nativeOf(t *sql.ColumnType) string {
-	name := strings.ToLower(t.DatabaseTypeName())
-	precision, scale, _ := t.DecimalSize()
-	if signed, ok := strings.CutPrefix(name, "unsigned "); ok {
-		return signed + " unsigned"
-	}
-	switch {
-	case name == "decimal":
-		return fmt.Sprintf("decimal(%d,%d)", precision, scale)
-	case (name == "float" || name == "double") && scale <= maxScale:
-		return fmt.Sprintf("%s(255,%d)", name, scale)
-	}
-	return name
 }

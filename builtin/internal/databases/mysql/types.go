@@ -92,8 +92,9 @@ func (n native) integerType() vec.Type {
 }
 
 func (d *server) column(name, nativeType string) database.Column {
-	n, column := parseNative(nativeType), database.Column{Field: vec.Field{Name: name}, Native: nativeType, Loose: true}
+	n, column := parseNative(nativeType), database.Column{Field: vec.Field{Name: name}, Native: nativeType}
 	column.Type, column.Comparisons = n.weftType()
+	column.Loose = isMoment(column.Type.Kind) || column.Type.Kind == vec.String // a date may be no date, and text no UTF-8
 	switch n.name {
 	case "bit": // it comes as bytes or as digits, by the query's plan
 		column.Select = "CAST(" + d.Quote(name) + " AS UNSIGNED)"
