@@ -63,14 +63,14 @@ func (s *site) write(name, text string) string {
 	return file
 }
 
-// sql runs statements, in which @ is the table.
+// sql runs statements, in which # is the table.
 func (s *site) sql(statements ...string) {
 	s.Helper()
 	tx, err := s.db.Begin(s.Context())
 	s.check(err)
 	defer tx.Rollback()
 	for _, statement := range statements {
-		_, err := tx.Exec(s.Context(), strings.ReplaceAll(statement, "@", s.table))
+		_, err := tx.Exec(s.Context(), strings.ReplaceAll(statement, "#", s.table))
 		s.check(err)
 	}
 	s.check(tx.Commit(s.Context()))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/host/database/mariadbtest"
 	"github.com/weft/weft/host/database/postgrestest"
 )
 
@@ -18,6 +19,28 @@ func TestIntegrationPostgres(t *testing.T) {
 			"CREATE TABLE app.places (no serial PRIMARY KEY, id int UNIQUE, v text)", "GRANT USAGE ON SCHEMA app TO loader",
 			"GRANT SELECT, INSERT, UPDATE, DELETE ON app.places TO loader", "GRANT USAGE ON app.places_no_seq TO loader")
 		stagesElsewhere(newSite(t, strings.Replace(url, "//weft:", "//loader:", 1)))
+	})
+}
+
+func TestIntegrationMariaDB(t *testing.T) {
+	url := mariadbtest.Start(t).URL
+	scenarios(t, url)
+	t.Run("no rights to DDL", func(t *testing.T) {
+		const loader = "loader@'127.0.0.1'"
+		admin := newSite(t, url)
+		for _, statement := range []string{
+			"CREATE USER " + loader + " IDENTIFIED BY '" + mariadbtest.Password + "'", "CREATE DATABASE app", "CREATE DATABASE work",
+			"CREATE TABLE app.places (no int AUTO_INCREMENT PRIMARY KEY, id int UNIQUE, v text)", "GRANT ALL ON work.* TO " + loader,
+			"GRANT SELECT, INSERT, UPDATE, DELETE ON app.places TO " + loader, "GRANT SELECT ON weft.* TO " + loader,
+		} {
+			admin.sql(statement)
+		}
+		stagesElsewhere(newSite(t, strings.Replace(url, "//weft:", "//loader:", 1)))
+	})
+	t.Run("no transactions", func(t *testing.T) {
+		s := newSite(t, url)
+		s.sql("CREATE TABLE # (id int, v text) ENGINE = MyISAM")
+		s.refuses("sync = 'append';managed = 'user_with_data'", pairs, "InnoDB")
 	})
 }
 

@@ -86,8 +86,8 @@ func (s *site) agreesWithLake(steps []step) {
 func usersTable(s *site) {
 	const keys = byID + "managed = 'user_with_data';on_missing_column = 'default'"
 	s.refuses(keys, pairs+"1,a\n", "never creates")
-	s.sql("CREATE TABLE @ (id integer PRIMARY KEY, v varchar(9) NOT NULL, note varchar(9) NOT NULL DEFAULT 'new')",
-		"INSERT INTO @ VALUES (1, 'a', 'mine'), (2, 'b', 'mine')")
+	s.sql("CREATE TABLE # (id integer PRIMARY KEY, v varchar(9) NOT NULL, note varchar(9) NOT NULL DEFAULT 'new')",
+		"INSERT INTO # VALUES (1, 'a', 'mine'), (2, 'b', 'mine')")
 	s.refuses(byID, pairs+"1,a\n", "another program built")
 	s.refuses(byID+"managed = 'user_with_data'", pairs+"1,a\n", `has the column "note"`)
 	s.before = func(statement string) error {
@@ -106,7 +106,7 @@ func usersTable(s *site) {
 }
 
 func exactKeys(s *site) {
-	s.sql("CREATE TABLE @ (k " + map[string]string{
+	s.sql("CREATE TABLE # (k " + map[string]string{
 		"sqlite": "TEXT COLLATE NOCASE", "postgres": "text", "mysql": "varchar(9) CHARACTER SET latin1 COLLATE latin1_swedish_ci",
 	}[s.db.Name()] + ", n integer)")
 	const keys, schema = "natural_keys = ['k'];managed = 'user_with_data';", "k string;n int\n"
@@ -118,7 +118,7 @@ func exactKeys(s *site) {
 	s.refuses(keys+"sync = 'insert_overwrite'", schema+",7\n", "all NULL")
 	if s.db.Name() == "postgres" {
 		s.table += "u"
-		s.sql("CREATE TABLE @ (k uuid, n integer)")
+		s.sql("CREATE TABLE # (k uuid, n integer)")
 		if s.run(keys+"sync = 'merge'", schema+"A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11,1\n") == nil {
 			s.Fatal("a key that the database respells was taken")
 		}
@@ -127,7 +127,7 @@ func exactKeys(s *site) {
 
 func rounding(s *site) {
 	const keys = "sync = 'append';managed = 'user_with_data';on_missing_column = 'null'"
-	s.sql("CREATE TABLE @ (price decimal(5,1), code varchar(2), seen " + map[bool]string{true: "datetime(0)", false: "timestamp(0)"}[s.db.Name() == "mysql"] + ")")
+	s.sql("CREATE TABLE # (price decimal(5,1), code varchar(2), seen " + map[bool]string{true: "datetime(0)", false: "timestamp(0)"}[s.db.Name() == "mysql"] + ")")
 	s.refuses(keys, "price decimal(9,2)\n12.75\n", "without loss")
 	if s.db.Name() != "sqlite" { // which neither cuts nor rounds these
 		s.refuses(keys, "code string\nabc\n", "code")
@@ -158,7 +158,7 @@ func owners(s *site) {
 	}
 	s.check(s.into("other", reference, "no int;v string\n1,b\n2,c\n"))
 	s.holds("id,v\n1,b\n2,c")
-	s.sql("DROP TABLE @")
+	s.sql("DROP TABLE #")
 	s.check(s.into("other", s.place(), pairs+"3,d\n"))
 	s.holds("id,v\n3,d")
 }
@@ -248,6 +248,6 @@ func refusals(s *site) {
 	s.refuses(byID, pairs+"1,a\n1,b\n", "rows that differ")
 	s.refuses(byID+"delete_missing = true", pairs, "allow_empty")
 	s.check(s.run("", pairs))
-	s.sql("UPDATE weft_state SET format_version = 2 WHERE table_name LIKE '%@'")
+	s.sql("UPDATE weft_state SET format_version = 2 WHERE table_name LIKE '%#'")
 	s.refuses("", pairs, "version 2")
 }
