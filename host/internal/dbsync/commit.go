@@ -227,8 +227,7 @@ func (s *stage) edit(tx database.Tx, e *edits) error {
 		return err
 	}
 	// A foreign key's cascade may take rows before the statement gets to them, so fewer deletes prove nothing by themselves.
-	if deleted > e.gone.Rows || updated > e.updated.Rows || (updated < e.updated.Rows && !s.flavor.mysql) ||
-		(deleted < e.gone.Rows && s.mayMissKeys()) {
+	if deleted > e.gone.Rows || updated != e.updated.Rows || (deleted < e.gone.Rows && s.mayMissKeys()) {
 		return fmt.Errorf("the keys of %d rows matched %d: either another program changed them during the run, "+
 			"or they are stored in another spelling than weft writes", e.gone.Rows+e.updated.Rows, deleted+updated)
 	}

@@ -23,7 +23,7 @@ type flavor struct {
 	looseTypes bool
 	// spellsFreely says that one date or number may be stored in several ways, which do not compare as equal.
 	spellsFreely bool
-	// mysql commits at each statement of DDL, joins in its own syntax, and counts only the rows that an update alters.
+	// mysql commits at each statement of DDL, and joins in its own syntax.
 	mysql bool
 }
 

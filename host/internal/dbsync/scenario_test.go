@@ -12,7 +12,7 @@ func TestSQLite(t *testing.T) { scenarios(t, "sqlite:my.db") }
 func scenarios(t *testing.T, url string) {
 	for name, scenario := range map[string]func(*site){
 		"user's table": usersTable, "keys compare exactly": exactKeys, "rounding": rounding, "owners": owners, "marks": marks,
-		"deaths": deaths, "rival": rival, "letter case": letterCase, "refusals": refusals, "types": types,
+		"deaths": deaths, "rival": rival, "letter case": letterCase, "refusals": refusals, "types": types, "user's versions": usersVersions,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(newSite(t, url)) })
 	}
@@ -103,6 +103,21 @@ func usersTable(s *site) {
 	s.refuses("sync = 'append';managed = 'user_with_data';on_missing_column = 'default'", pairs+"5,e\n1,again\n", "writing")
 	s.holds(want)
 	s.isTidy()
+}
+
+func usersVersions(s *site) {
+	instant := map[string]string{"sqlite": "DATETIME", "postgres": "timestamptz", "mysql": "datetime"}[s.db.Name()]
+	s.sql("CREATE TABLE # (id integer, v varchar(9), day date, ziw_active boolean NOT NULL, ziw_target_start_timestamp "+instant+
+		", ziw_target_end_timestamp "+instant+", PRIMARY KEY (id, ziw_target_start_timestamp))",
+		"INSERT INTO # VALUES (9, 'old', NULL, true, '2020-01-01 00:00:00', NULL)")
+	const keys, schema = byID + "managed = 'user_without_data';scd = 2;sequence_by = 'day'", "id int;v string;day date\n"
+	for _, rows := range []string{"1,a,2026-01-10\n1,a,2026-01-30\n", "1,b,2026-01-20\n"} {
+		s.check(s.run(keys, schema+rows))
+	}
+	got := s.read("connection = 'db';query = 'SELECT v, day FROM " + s.table + " WHERE NOT ziw_active'")
+	if got != "v,day\na,2026-01-10\nb,2026-01-20" {
+		s.Fatal(got)
+	}
 }
 
 func exactKeys(s *site) {
@@ -238,6 +253,11 @@ func letterCase(s *site) {
 	s.config += "\ndt_case_sensitive_schema_alignment = true"
 	s.check(s.run(byID, "ID int;SELECT string\n1,"+odd+"\n"))
 	s.holds("Id,select\n1," + odd)
+	exact := s.table
+	s.table, s.config = strings.ToUpper(exact), ""
+	s.check(s.run(byID, "ID int;SELECT string\n1,c\n"))
+	s.table = exact
+	s.holds("Id,select\n1,c")
 }
 
 func refusals(s *site) {

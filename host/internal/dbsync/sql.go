@@ -84,12 +84,7 @@ func batches(count int, get func(int) (vec.Batch, error)) func() (vec.Batch, err
 	}
 }
 
-func (j *job) declare(c column) string {
-	if j.flavor.mysql && strings.HasPrefix(strings.ToLower(c.declared), "timestamp") {
-		c.declared += " NULL" // or older servers would store the time in place of a NULL
-	}
-	return j.DB.Quote(c.Name) + " " + c.declared
-}
+func (j *job) declare(c column) string { return j.DB.Quote(c.Name) + " " + c.declared }
 
 func (j *job) create(name database.Name, columns []column, constraints ...string) string {
 	statement := "CREATE TABLE " + name.SQL(j.DB) + " (" + strings.Join(append(each(columns, j.declare), constraints...), ", ") + ")"

@@ -101,7 +101,25 @@ func (j *job) resolve(ctx context.Context) error {
 	if j.home == "" {
 		j.home = j.name.Schema
 	}
-	return j.flavor.checkName(j.name.Table)
+	if err := j.flavor.checkName(j.name.Table); err != nil || j.CaseSensitive {
+		return err
+	}
+	return j.findInAnyCase(ctx)
+}
+
+// findInAnyCase takes the name of a table that differs only in letter case, unless one has the very name.
+func (j *job) findInAnyCase(ctx context.Context) error {
+	if found, err := j.describe(ctx, j.name); err != nil || found != nil {
+		return err
+	}
+	rows, err := j.texts(ctx, "SELECT CONCAT(table_name) FROM information_schema.tables WHERE table_schema = "+j.text(j.name.Schema), 1)
+	rows = slices.DeleteFunc(rows, func(row []string) bool { return !strings.EqualFold(row[0], j.name.Table) })
+	if len(rows) > 1 {
+		return fmt.Errorf("%s may be %q or %q; set dt_is_table_case_sensitive = true", j.name, rows[0][0], rows[1][0])
+	} else if len(rows) == 1 {
+		j.name.Table = rows[0][0]
+	}
+	return err
 }
 
 func (j *job) refuseSchemas() error {
