@@ -51,6 +51,6 @@ func stagesElsewhere(s *site) {
 	s.refuses(keys, pairs+"1,a\n", "staging_schema")
 	s.check(s.run(keys+"staging_schema = 'work'", pairs+"1,a\n"))
 	s.check(s.run(keys+"staging_schema = 'work'", pairs+"1,b\n2,c\n"))
-	s.refuses(keys, pairs+"1,a\n", `kept in work.weft_state`)
+	s.refuses(keys, pairs+"1,a\n", map[string]string{"postgres": "kept in work.weft_state", "mysql": "staging_schema"}[s.db.Name()])
 	s.holds("no,id,v\n1,1,b\n2,2,c")
 }

@@ -121,7 +121,9 @@ func (j *job) stateColumns() (columns []column, err error) {
 // readParts returns the revision, which is -1 if the target has no rows, and the text of the parts that a condition picks.
 func (j *job) readParts(ctx context.Context, home, condition string) (revision int64, text []byte, err error) {
 	name := database.Name{Schema: home, Table: stateTable}
-	if found, err := j.describe(ctx, name); err != nil || found == nil {
+	if found, err := j.describe(ctx, name); err != nil && home != "" {
+		return 0, nil, fmt.Errorf("cannot read %s, for which staging_schema may name another schema: %w", name, err)
+	} else if err != nil || found == nil {
 		return -1, nil, err
 	}
 	columns, err := j.stateColumns()
