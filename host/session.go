@@ -61,7 +61,7 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 		Lake:        lake.New(p.workspace.config, p.workspace.registry, p.graph.File.Settings, settings),
 		Databases:   &pipeline.Databases{Workspace: p.workspace.config, Drivers: p.workspace.registry.Databases},
 		FullRefresh: p.options.FullRefresh,
-		// The rest is for batches in flight, and for garbage that is not yet collected.
+		// The rest is for batches in flight, and for garbage that awaits collection.
 		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
 		Warn:   func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
 	}

@@ -22,7 +22,7 @@ type Frame struct {
 	Ctx  context.Context
 	Rows int
 
-	columns, params []*vec.Column // nil where not yet taken from the parent
+	columns, params []*vec.Column // nil until taken from the parent
 	parent          *Frame
 	picks           []int32
 }

@@ -82,7 +82,7 @@ type item struct {
 type compiler struct {
 	parsing bool
 	items   []item
-	open    []int // the sections not yet closed
+	open    []int // the sections still open
 	leader  int   // the number that starts the current run of numbers, or -1
 	hasEra  bool
 }

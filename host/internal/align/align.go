@@ -122,7 +122,10 @@ func (a *aligner) text(key, item string) diag.Text {
 
 func (a *aligner) name() string { return a.Sync.Table.Value }
 
-func (a *aligner) fail(key, format string, args ...any) *diag.Diagnostic {
+func (a *aligner) fail(key, format string, args ...any) { _ = a.problem(key, format, args...) }
+
+// problem is fail for a caller that adds a hint.
+func (a *aligner) problem(key, format string, args ...any) *diag.Diagnostic {
 	d := diag.Errorf(a.span(key), format, args...)
 	a.problems = append(a.problems, d)
 	return d
@@ -146,7 +149,7 @@ func (a *aligner) columns(key string, schema vec.Schema, names ...string) (posit
 	for _, name := range names {
 		switch at := find(schema, name); {
 		case at < 0:
-			a.fail(key, "%s: unknown column %q", key, name).Hint = diag.Suggest(name, schema.Names())
+			a.problem(key, "%s: unknown column %q", key, name).Hint = diag.Suggest(name, schema.Names())
 		case slices.Contains(positions, at):
 			a.fail(key, "%s lists the column %q twice", key, name)
 		default:

@@ -30,7 +30,7 @@ func (a *aligner) checkColumns() {
 		case has(p.NonSCD2Columns, field.Name):
 			a.fail("non_scd2_columns", "%q is a natural key, so it never changes", field.Name)
 		case (p.Mode == table.Merge || p.Mode == table.InsertOverwrite) && !a.Incremental && isRandom(a.Input, a.values[at]):
-			a.fail("natural_keys", "the natural key %q is made by iwuuid(), so no row would ever match a stored one", field.Name).
+			a.problem("natural_keys", "the natural key %q is made by iwuuid(), so no row would ever match a stored one", field.Name).
 				Hint = "use iw_rowid(...) of the columns that identify a row, or give the source a watermark"
 		}
 	}

@@ -35,7 +35,7 @@ func (a *aligner) settle() {
 	case a.Rebuild && p.Managed == plan.UserWithData && refresh:
 		a.fail("managed", "a full refresh would empty %s, which is managed as user_with_data", a.name())
 	case a.Rebuild && p.Managed == plan.UserWithData:
-		a.fail("managed", "an overwrite would empty %s, which is managed as user_with_data", a.name()).
+		a.problem("managed", "an overwrite would empty %s, which is managed as user_with_data", a.name()).
 			Hint = `set sync to "append", "merge" or "insert_overwrite"`
 	case a.Stored == nil && a.usersTable():
 		a.fail("table", "there is no table %s, and weft never creates one that the user manages", a.name())

@@ -35,11 +35,11 @@ func (a *aligner) lay() {
 	for i, name := range d.PartitionBy {
 		field := d.Schema[d.Schema.Index(name)]
 		if t := field.Type; t.IsFloat() || t.Kind == vec.Decimal || t.IsNested() || t.Kind == vec.Void {
-			a.fail("partition_by", "the column %q is %s, which cannot partition a table", name, t).
+			a.problem("partition_by", "the column %q is %s, which cannot partition a table", name, t).
 				Hint = `partition by a named expression of it, such as "cast(floor(x) AS int) AS band"`
 		}
 		if has(d.BucketBy, name) {
-			a.fail("buckets", "the column %q has one value in each partition, so it cannot choose a bucket", name).
+			a.problem("buckets", "the column %q has one value in each partition, so it cannot choose a bucket", name).
 				Hint = "set bucket_by to other columns"
 		}
 		if name != field.Name {
@@ -63,7 +63,7 @@ func (a *aligner) checkStored() {
 	}
 	p, stored, was := a.Properties, a.kept.Definition, a.kept.Properties
 	refuse := func(key, format string, args ...any) {
-		if d := a.fail(key, format, args...); !a.usersTable() {
+		if d := a.problem(key, format, args...); !a.usersTable() {
 			d.Hint = "run with --full-refresh to build the table anew from the input"
 		}
 	}

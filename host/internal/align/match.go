@@ -60,7 +60,7 @@ func (a *aligner) checkInput() {
 			return isReserved(audit) && strings.HasPrefix(lower+"_", strings.ToLower(audit)+"_")
 		})
 		if isReserved(lower) && !passes && !a.Sync.Reference {
-			a.fail("input", "the column %q starts with ziw, which is kept for the columns that weft makes", field.Name).
+			a.problem("input", "the column %q starts with ziw, which is kept for the columns that weft makes", field.Name).
 				Hint = "rename or exclude it in the node before"
 		}
 	}
@@ -145,7 +145,7 @@ func (a *aligner) takeFlag(column string, used []bool) {
 	}
 	field := a.Input.Schema[from]
 	if field.Type.Kind != vec.Bool && field.Type.Kind != vec.Void {
-		a.fail("delete_column", "the delete_column %q must be boolean, not %s", field.Name, field.Type).
+		a.problem("delete_column", "the delete_column %q must be boolean, not %s", field.Name, field.Type).
 			Hint = "derive one first, such as op = 'D' AS deleted"
 		return
 	}
@@ -166,7 +166,7 @@ func (a *aligner) fill(at int, field vec.Field, used []bool) {
 		a.fail("input", "Error in sync schema: the input lacks the column %q, which %s cannot do without", field.Name, a.name())
 	case isReserved(field.Name) || has(a.Made, field.Name) || a.Sync.OnMissingColumn == "null":
 	default:
-		a.fail("input", "Error in sync schema: %s has the column %q, which the input lacks", a.name(), field.Name).
+		a.problem("input", "Error in sync schema: %s has the column %q, which the input lacks", a.name(), field.Name).
 			Hint = `set on_missing_column = "null" to store NULL in it`
 	}
 }
@@ -193,7 +193,7 @@ func (a *aligner) takeNew(from int) {
 	case a.kept != nil && policy == "ignore":
 	case a.Definition.Schema.Index(field.Name) >= 0 && a.Sync.Reference: // mapping fills it from another
 	case a.kept != nil && policy == "fail":
-		d := a.fail("input", "Error in sync schema: the input has the column %q, which %s lacks", field.Name, a.name())
+		d := a.problem("input", "Error in sync schema: the input has the column %q, which %s lacks", field.Name, a.name())
 		if d.Hint = `set on_new_column to "add" or "ignore"`; a.usersTable() {
 			d.Hint = `add it to the table, or set on_new_column = "ignore"`
 		}
@@ -216,7 +216,7 @@ func (a *aligner) convert(at int, value *expr.Expr) {
 		return
 	}
 	if a.Sync.Reference && policy == "" && value.Type.Kind != vec.Void {
-		a.fail("input", "Error in sync schema: the column %q of %s is %s, but the input's %q is %s",
+		a.problem("input", "Error in sync schema: the column %q of %s is %s, but the input's %q is %s",
 			field.Name, a.name(), field.Type, value.Name, value.Type).Hint = "cast it first, or set on_type_mismatch"
 		return
 	}
@@ -230,7 +230,7 @@ func (a *aligner) convert(at int, value *expr.Expr) {
 	case cast != nil && exact == nil:
 		a.values[at] = cast
 	case cast == nil && policy == "fail":
-		a.fail("input", "Error in sync schema: the column %q of %s is %s, which cannot hold the input's %s",
+		a.problem("input", "Error in sync schema: the column %q of %s is %s, which cannot hold the input's %s",
 			field.Name, a.name(), field.Type, value.Type).Hint = `cast it first, or set on_type_mismatch to "null" or "add_column"`
 	case policy == "fail":
 		a.values[at] = c.call("case", exact, cast, c.call("isnull", value), null, a.mismatch(c, field, value))

@@ -32,7 +32,7 @@ type Pipeline struct {
 	Problems diag.List
 }
 
-// Node is one table under [nodes], not yet held to its type's keys.
+// Node is one table under [nodes], before it is held to its type's keys.
 type Node struct {
 	Table plan.Value
 	// Problems are the references in it that could not be filled in.

@@ -106,9 +106,9 @@ func (g graph) writeOrder() []int {
 // processSparing runs a class without state, whose complaints set single rows aside. The rows on either
 // side of one are given again, apart, so that each is processed only a few times however many are bad.
 func (t *transformation) processSparing(w *worker, batch vec.Batch, emit emitter) error {
-	for todo := []vec.Batch{batch}; len(todo) > 0; {
-		part := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; part.Rows == 0 {
+	for parts := []vec.Batch{batch}; len(parts) > 0; {
+		part := parts[len(parts)-1]
+		if parts = parts[:len(parts)-1]; part.Rows == 0 {
 			continue
 		}
 		instance, err := t.acquire(w.ctx)
@@ -123,7 +123,7 @@ func (t *transformation) processSparing(w *worker, batch vec.Batch, emit emitter
 			err = t.emitResults(results, part, emit)
 		case ok && about.Input == 0 && about.Row >= 0 && about.Row < part.Rows && w.ctx.Err() == nil:
 			t.discard(instance)
-			todo = append(todo, part.Slice(about.Row+1, part.Rows), part.Slice(0, about.Row))
+			parts = append(parts, part.Slice(about.Row+1, part.Rows), part.Slice(0, about.Row))
 			err = t.setAsideWithReasons(part.Take([]int32{int32(about.Row)}), vec.Of(vec.String.Type(), about.Error()))
 		}
 		if err != nil {

@@ -68,7 +68,7 @@ type keyedInput struct {
 	input  int
 	keys   []int
 	pieces *stream
-	// pending is the rows read and not yet in a call. Until the input has ended, its last group may go on.
+	// pending is the rows that wait for a call. Until the input has ended, its last group may go on.
 	pending vec.Batch
 	ended   bool
 }

@@ -25,7 +25,7 @@ type pageStream struct {
 	unpack *decompressor
 
 	buffer, unread []byte
-	offset, end    int64 // of the first byte not yet in buffer, and of the chunk's end
+	offset, end    int64 // of the first byte past buffer, and of the chunk's end
 	valuesLeft     int64
 
 	hasDictionary bool

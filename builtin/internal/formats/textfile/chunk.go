@@ -130,7 +130,7 @@ type chunker struct {
 	*Source
 	text           *Text
 	line           int64
-	rest           []byte // read, and not yet in a chunk
+	rest           []byte // read, and waiting for a chunk
 	started, ended bool
 	free           sync.Pool
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// pending is the rows that a worker has not yet sorted. The memory of their keys serves one run after another.
+// pending is the rows that a worker has still to sort. The memory of their keys serves one run after another.
 type pending struct {
 	batches []vec.Batch
 	keys    vec.Strings
