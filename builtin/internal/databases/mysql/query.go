@@ -35,7 +35,7 @@ func (d *server) DescribeQuery(ctx context.Context, query string) (columns []dat
 		if err != nil {
 			return err
 		}
-		defer rows.Close() //nolint:errcheck // there are none
+		defer rows.Close()
 		for i, name := range rows.Columns() {
 			nativeType, ok := nativeOf(rows, i)
 			if !ok {

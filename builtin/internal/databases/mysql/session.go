@@ -138,7 +138,7 @@ func (s *session) Read(ctx context.Context, query database.Query, emit func(vec.
 	if err != nil {
 		return s.settle(ctx, err)
 	}
-	defer statement.Close() //nolint:errcheck // the server does not answer it
+	defer statement.Close()
 	stopped := false
 	stopOn := func(err error) error {
 		if err != nil {
