@@ -4,11 +4,13 @@ PYTHON ?= python3
 BENCH ?=
 
 export CGO_ENABLED = 0
+# Leaving out debug symbols halves the linking, and the linter runs vet.
+TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
 .PHONY: build demo docs test test-integration lint bench clean
 
 build:
-	$(GO) build -o bin/weft ./cmd/weft
+	$(GO) build -ldflags=-s -o bin/weft ./cmd/weft
 
 # The example runs in a copy, so that the checkout stays clean.
 demo: build
@@ -20,14 +22,14 @@ demo: build
 
 # The pages that are made from the declarations of functions and nodes.
 docs:
-	$(GO) test ./host/internal/reference -count=1 -update
+	$(TEST) ./host/internal/reference -count=1 -update
 
 test:
-	$(GO) test ./...
+	$(TEST) ./...
 
 # Only the tests that need other programs: their names start with TestIntegration.
 test-integration:
-	$(GO) test -tags integration -timeout 25m -run '^TestIntegration' ./...
+	$(TEST) -tags integration -run '^TestIntegration' ./...
 
 lint:
 	golangci-lint run

@@ -31,7 +31,7 @@ func buildAndRun(m *testing.M) (int, error) {
 	weft, pii = filepath.Join(folder, "weft"), filepath.Join(folder, "pii.wasm")
 	plugin := exec.Command("go", "build", "-buildmode=c-shared", "-o", pii, "../plugins/pii")
 	plugin.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
-	for _, build := range []*exec.Cmd{exec.Command("go", "build", "-o", weft, "../cmd/weft"), plugin} {
+	for _, build := range []*exec.Cmd{exec.Command("go", "build", "-ldflags=-s", "-o", weft, "../cmd/weft"), plugin} {
 		if output, err := build.CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("%s: %w\n%s", build, err, output)
 		}
