@@ -189,7 +189,7 @@ func testDatabaseTargets(t *testing.T, url string) {
 		source, inDatabase.Replace(current), inDatabase.Replace(history))
 	s.write("weft.toml", fmt.Sprintf("[connections.db]\nurl = %q", strings.Replace(url, "weft:", "reader:", 1)))
 	s.fails("Have the table's owner run CREATE PUBLICATION")
-	s.sql("create publication s for all tables")
+	s.sql("create publication s for table t")
 	for _, change := range []string{"select 1", "update t set id = 3, qty = 3 where id = 1; delete from t where id = 2", "update t set qty = 4"} {
 		s.sql(change)
 		s.run()
