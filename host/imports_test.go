@@ -27,6 +27,7 @@ var owners = map[string]string{
 	"github.com/go-sql-driver/mysql":   "builtin/internal/databases/mysql",
 	"github.com/apache/iceberg-go":     "builtin/internal/tables/iceberg",
 	"github.com/spf13/cobra":           "cmd",
+	"github.com/jackc/pglogrepl":       "builtin/internal/databases/postgres/pgcapture",
 	"github.com/tetratelabs/wazero":    "host/internal/plugin",
 }
 
