@@ -38,6 +38,8 @@ type Event struct {
 	// Progress comes several times a second, from the start of a run or a preview to its end.
 	Progress *Report
 	Log      *LogEntry
+	// Finished comes when a pipeline's run has ended, or is Skipped.
+	Finished *Report
 }
 
 func (o Options) complete() Options {

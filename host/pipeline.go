@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
@@ -95,6 +96,13 @@ func (s *session) await(other *Pipeline) {
 
 // awaits reports whether a read finds nothing until a write is done.
 func (s *session) awaits(read, write pipeline.Access) bool {
+	if write.Database != "" {
+		db, err := s.run.Databases.Open(read.Connection)
+		if err == nil {
+			_, err = db.Describe(s.ctx, write.Relation)
+		}
+		return errors.Is(err, database.ErrNoTable)
+	}
 	if write.Table == "" {
 		return write.IsMissing()
 	}

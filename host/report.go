@@ -18,6 +18,8 @@ const (
 	Succeeded Status = "succeeded"
 	Failed    Status = "failed"
 	Cancelled Status = "cancelled"
+	// Skipped is a pipeline that did not start, because one whose output it reads did not succeed.
+	Skipped Status = "skipped"
 )
 
 // Report is what a run did, or has done so far.

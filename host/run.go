@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/weft/weft/host/diag"
@@ -23,29 +22,21 @@ func (p *Pipeline) Run(ctx context.Context) (*Report, error) {
 	return reports[0], err
 }
 
-// RunAll runs pipelines one by one, each after those whose output it reads, and stops at the first that fails. All are
-// checked before the first starts, except against the columns of files that are yet to be written.
-func RunAll(ctx context.Context, pipelines []*Pipeline) (reports []*Report, err error) {
+// RunAll runs pipelines side by side, each after those whose output it reads, within the least Memory that any of them
+// is given. One that fails stops only those that wait for its output. All are checked before the first starts, except
+// against the columns that are yet to be written. The reports are in an order in which they could have run one by one.
+func RunAll(ctx context.Context, pipelines []*Pipeline) ([]*Report, error) {
 	jobs, err := schedule(pipelines)
-	if err != nil {
+	if err != nil || len(jobs) == 0 {
 		return nil, invalid(err)
 	}
-	var events sync.Mutex
-	for _, j := range jobs {
-		j.session = j.pipeline.begin(ctx)
-		j.session.events = &events
-		defer j.session.end()
-	}
-	if err := prepareAll(jobs); err != nil {
+	c := newCrew(ctx, jobs)
+	defer c.close()
+	if err := c.prepare(); err != nil {
 		return nil, err
 	}
-	for _, j := range jobs {
-		report, err := j.run()
-		if reports = append(reports, report); err != nil {
-			return reports, err
-		}
-	}
-	return reports, nil
+	c.run()
+	return c.outcome()
 }
 
 // job is one pipeline in a run of several.
@@ -56,8 +47,13 @@ type job struct {
 	after []*job
 	// follows says that another job writes one of its tables too, so a plan made early may be of an old version.
 	follows bool
+	// session is nil while the job holds nothing open.
 	session *session
 	roots   []*plan.Op
+	started bool
+	// report is set when the job is over.
+	report *Report
+	err    error
 }
 
 // schedule orders the pipelines by what they read and write, and otherwise keeps their order.
@@ -108,7 +104,20 @@ func (j *job) readsFrom(other *job) bool {
 }
 
 func (j *job) sharesTable(other *job) bool {
-	return slices.ContainsFunc(j.writes, func(w pipeline.Access) bool { return w.Table != "" && slices.ContainsFunc(other.writes, w.Includes) })
+	return slices.ContainsFunc(j.writes, func(w pipeline.Access) bool {
+		return w.Table+w.Database != "" && slices.ContainsFunc(other.writes, w.Includes)
+	})
+}
+
+// locksOut reports whether the job writes a database file that the other uses.
+func (j *job) locksOut(other *job) bool {
+	return slices.ContainsFunc(j.writes, func(w pipeline.Access) bool {
+		return slices.ContainsFunc(other.writes, w.Locks) || slices.ContainsFunc(other.reads, w.Locks)
+	})
+}
+
+func (j *job) usesDatabase() bool {
+	return slices.ContainsFunc(slices.Concat(j.reads, j.writes), func(a pipeline.Access) bool { return a.Database != "" })
 }
 
 // clashes reports the places that both jobs write.
@@ -118,30 +127,12 @@ func (j *job) clashes(other *job) (problems diag.List) {
 			problems = append(problems, mine.Clash(other.writes[at], other.pipeline.file))
 		}
 	}
-	return j.pipeline.workspace.config.Secrets.Diagnostics(problems)
-}
-
-// prepareAll checks each job as far as it can be before any has run.
-func prepareAll(jobs []*job) error {
-	var problems diag.List
-	for _, j := range jobs {
-		var err error
-		if len(j.after) == 0 && !j.follows {
-			err = j.prepare()
-		} else {
-			err = j.checkEarly()
-		}
-		if j.session.ctx.Err() != nil && err != nil {
-			return err
-		}
-		problems.Add(err)
-	}
-	return invalid(problems.Err())
+	return other.pipeline.workspace.config.Secrets.Diagnostics(j.pipeline.workspace.config.Secrets.Diagnostics(problems))
 }
 
 // checkEarly finds the errors that do not depend on what the jobs before will write.
 func (j *job) checkEarly() error {
-	_, err := j.session.lower(func(run pipeline.Run) ([]*plan.Op, error) {
+	roots, err := j.session.lower(func(run pipeline.Run) ([]*plan.Op, error) {
 		run.Warn = func(*diag.Diagnostic) {} // prepare gives them
 		for _, other := range j.after {
 			for _, read := range j.reads {
@@ -152,24 +143,40 @@ func (j *job) checkEarly() error {
 		}
 		return j.pipeline.graph.Targets(run)
 	})
+	if err == nil && len(roots)+len(j.writes) == 0 {
+		return j.noTarget()
+	}
 	return err
 }
 
 func (j *job) prepare() (err error) {
 	if j.roots, err = j.session.lower(j.pipeline.graph.Targets); err == nil && len(j.roots) == 0 {
-		return invalid(diag.Errorf(diag.Span{}, "%s has no target, so a run would write nothing", j.pipeline.file).
-			WithHint(`add a node with type = "target", or see a node's rows with weft preview`))
+		return j.noTarget()
 	}
 	return err
 }
 
+func (j *job) noTarget() error {
+	return invalid(diag.Errorf(diag.Span{}, "%s has no target, so a run would write nothing", j.pipeline.file).
+		WithHint(`add a node with type = "target", or see a node's rows with weft preview`))
+}
+
+// rest closes what the job has open, and gives its memory back to the others.
+func (j *job) rest() {
+	if s := j.session; s != nil {
+		s.end()
+		held, _ := s.run.Budget.Used()
+		s.run.Budget.Release(held)
+		j.session, j.roots = nil, nil
+	}
+}
+
 func (j *job) run() (report *Report, err error) {
 	s := j.session
-	defer s.end()
 	s.started = time.Now().Add(-s.spent) // not counting the wait for its turn
 	finish := s.record()
 	defer func() { finish(report, err) }()
-	if len(j.after) > 0 || j.follows {
+	if j.roots == nil {
 		err = afterWriting(j.prepare())
 	}
 	if err == nil {

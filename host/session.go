@@ -44,8 +44,15 @@ type session struct {
 	events *sync.Mutex
 }
 
+// budgetOf leaves some of the memory for batches in flight, and for garbage that awaits collection.
+func budgetOf(memory int64) *vec.Budget { return vec.NewBudget(max(memory/3*2, 1)) }
+
 func (p *Pipeline) begin(ctx context.Context) *session {
-	s := &session{Pipeline: p, secrets: p.workspace.config.Secrets, started: time.Now(), events: &sync.Mutex{}}
+	return p.beginWithin(ctx, budgetOf(p.options.Memory), &sync.Mutex{})
+}
+
+func (p *Pipeline) beginWithin(ctx context.Context, budget *vec.Budget, events *sync.Mutex) *session {
+	s := &session{Pipeline: p, secrets: p.workspace.config.Secrets, started: time.Now(), events: events}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	now := p.options.Now
 	if now.IsZero() {
@@ -61,9 +68,8 @@ func (p *Pipeline) begin(ctx context.Context) *session {
 		Lake:        lake.New(p.workspace.config, p.workspace.registry, p.graph.File.Settings, settings),
 		Databases:   &pipeline.Databases{Workspace: p.workspace.config, Drivers: p.workspace.registry.Databases},
 		FullRefresh: p.options.FullRefresh,
-		// The rest is for batches in flight, and for garbage that awaits collection.
-		Budget: vec.NewBudget(max(p.options.Memory/3*2, 1)),
-		Warn:   func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
+		Budget:      budget,
+		Warn:        func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
 	}
 	s.run.Engine = engine.Options{
 		Workers: s.run.Workers, BatchRows: p.options.BatchRows, Budget: s.run.Budget, SpillDir: p.options.SpillDir,

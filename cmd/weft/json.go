@@ -24,6 +24,7 @@ type resultJSON struct {
 	Version     int              `json:"version"`
 	Status      string           `json:"status"`
 	Runs        []runJSON        `json:"runs"`
+	Skipped     []string         `json:"skipped,omitempty"`
 	Diagnostics []diagnosticJSON `json:"diagnostics"`
 }
 
@@ -84,9 +85,18 @@ func (r *result) write(w io.Writer, status string, problems diag.List) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
+	var started []*host.Report
+	var skipped []string
+	for _, report := range r.reports {
+		if report.Status == host.Skipped {
+			skipped = append(skipped, report.Pipeline.File)
+		} else {
+			started = append(started, report)
+		}
+	}
 	return encoder.Encode(resultJSON{
 		Version: resultVersion, Status: status,
-		Runs: each(r.reports, runToJSON), Diagnostics: each(slices.Concat(r.warnings, problems), diagnosticToJSON),
+		Runs: each(started, runToJSON), Skipped: skipped, Diagnostics: each(slices.Concat(r.warnings, problems), diagnosticToJSON),
 	})
 }
 

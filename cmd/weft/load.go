@@ -102,6 +102,11 @@ func (a *app) onEvent(event host.Event) {
 		a.screen.print(event.Warning.Render(a.screen.colour))
 	case event.Log != nil:
 		a.printLog(event.Log)
+	case event.Finished != nil:
+		a.screen.forget(event.Finished)
+		if !a.result.wanted {
+			a.screen.summary(event.Finished)
+		}
 	case event.Progress != nil:
 		a.screen.progress(event.Progress)
 	}

@@ -38,6 +38,8 @@ type app struct {
 	started bool
 	// result is what --json prints at the end.
 	result result
+	// closing is printed last, after any errors.
+	closing string
 	// ballast is never touched; see tuneRuntime.
 	ballast []byte
 }
@@ -129,6 +131,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 	}
 	problems := diag.At(diag.Span{}, err)
 	a.screen.printErrors(problems)
+	a.screen.print(a.closing)
 	if a.result.wanted {
 		if err := a.result.write(a.stdout, word, problems); err != nil && !a.stdout.readerGone() {
 			a.screen.printErrors(diag.At(diag.Span{}, err))

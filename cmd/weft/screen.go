@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,6 +33,8 @@ type screen struct {
 	size func() (columns, rows int)
 	// drawn is how many lines of progress are showing.
 	drawn int
+	// live holds the latest news of each pipeline at work.
+	live []*host.Report
 }
 
 func newScreen(file *os.File) *screen {
@@ -106,9 +109,22 @@ func (s *screen) progress(report *host.Report) {
 		return
 	}
 	columns, rows := s.size()
-	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	lines := append([]string{fmt.Sprintf("%c %s %s, %s", spinner[int(report.Elapsed/(100*time.Millisecond))%len(spinner)],
-		report.Status, printable(report.Pipeline.Name), durationText(report.Elapsed))}, nodeLines(report)...)
+	if at := slices.IndexFunc(s.live, func(r *host.Report) bool { return r.RunID == report.RunID }); at >= 0 {
+		s.live[at] = report
+	} else {
+		// Nothing tells of the end of a check, so the next one takes its place.
+		s.live = append(slices.DeleteFunc(s.live, func(r *host.Report) bool { return r.Status == host.Planning }), report)
+	}
+	lines := each(s.live, progressLine)
+	if len(s.live) == 1 {
+		lines = append(lines, nodeLines(report)...)
+	} else {
+		for i, r := range s.live {
+			if len(r.Nodes) > 0 {
+				lines[i] += fmt.Sprintf(", %s rows from %s", countText(r.Nodes[0].RowsIn), printable(r.Nodes[0].Name))
+			}
+		}
+	}
 	// A line that wraps or scrolls away could not be erased.
 	lines = lines[:min(len(lines), max(rows-1, 1))]
 	for i, line := range lines {
@@ -117,8 +133,24 @@ func (s *screen) progress(report *host.Report) {
 	s.replace(strings.Join(lines, "\n")+"\n", len(lines))
 }
 
+func progressLine(report *host.Report) string {
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return fmt.Sprintf("%c %s %s, %s", spinner[int(report.Elapsed/(100*time.Millisecond))%len(spinner)],
+		report.Status, printable(report.Pipeline.Name), durationText(report.Elapsed))
+}
+
+// forget takes a run that has ended out of the progress.
+func (s *screen) forget(report *host.Report) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.live = slices.DeleteFunc(s.live, func(r *host.Report) bool { return r.RunID == report.RunID })
+}
+
 // summary prints the rows and time of each node of a run that succeeded.
 func (s *screen) summary(report *host.Report) {
+	if report.Status != host.Succeeded {
+		return // its errors come last, where they are seen
+	}
 	var text strings.Builder
 	for i, line := range nodeLines(report) {
 		if i == 0 {

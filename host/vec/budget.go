@@ -10,15 +10,26 @@ import (
 type Budget struct {
 	limit      int64
 	used, peak atomic.Int64
+	whole      *Budget
 }
 
 // NewBudget returns a budget of limit bytes.
 func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
 
+// Part returns a budget that draws on b, and counts what it has drawn.
+func (b *Budget) Part() *Budget { return &Budget{limit: b.Limit(), whole: b} }
+
 // Reserve takes bytes if they fit. A caller that is refused spills what it holds.
 func (b *Budget) Reserve(bytes int64) bool {
 	if b == nil {
 		return true
+	}
+	if b.whole != nil {
+		fits := b.whole.Reserve(bytes)
+		if fits {
+			b.notePeak(b.used.Add(bytes))
+		}
+		return fits
 	}
 	for {
 		used := b.used.Load()
@@ -35,6 +46,7 @@ func (b *Budget) Reserve(bytes int64) bool {
 // Force takes bytes even past the limit, for the least that a caller needs to make progress.
 func (b *Budget) Force(bytes int64) {
 	if b != nil {
+		b.whole.Force(bytes)
 		b.notePeak(b.used.Add(bytes))
 	}
 }
@@ -42,6 +54,7 @@ func (b *Budget) Force(bytes int64) {
 // Release gives bytes back.
 func (b *Budget) Release(bytes int64) {
 	if b != nil {
+		b.whole.Release(bytes)
 		b.used.Add(-bytes)
 	}
 }

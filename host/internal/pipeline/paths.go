@@ -30,6 +30,11 @@ type Access struct {
 	Table string
 	// Shared marks a write to a table that other pipelines may write too.
 	Shared bool
+	// Database is the same for all connections with one URL. It may hold a password.
+	Database string
+	// Connection, with Relation or Query, says what is used in the Database.
+	Connection, Query string
+	Relation          database.Name
 }
 
 // Clashes reports whether two writes would destroy each other's output.
@@ -43,6 +48,9 @@ func (a Access) Clashes(other Access) bool {
 
 // Includes reports whether reading a, which may be a folder or a pattern, reads what was written at another.
 func (a Access) Includes(written Access) bool {
+	if a.Database+written.Database != "" {
+		return a.Database == written.Database && a.names(written.Relation)
+	}
 	if a.Table != "" {
 		return a.Table == written.Table
 	}
@@ -74,7 +82,7 @@ func (g *Graph) Accesses() (reads, writes []Access) {
 		found := g.accessOf(n, n.options)
 		if reference := n.options.Get("reference"); n.isTarget() && reference.IsSet() {
 			if found = g.tableAccess(n, reference.Text(), "", true); n.options.Get("connection").IsSet() {
-				found = databaseAccess(n, n.options.Get("connection"), reference, true)
+				found = g.databaseAccess(n, n.options, reference, true)
 			}
 			reads = append(reads, found...)
 		}
@@ -83,7 +91,9 @@ func (g *Graph) Accesses() (reads, writes []Access) {
 		} else if writes = append(writes, found...); n.options.Get("history").Bool() && len(found) > 0 && found[0].Table != "" {
 			history := found[0]
 			history.Table, history.Shared = history.Table+historySuffix, true
-			if history.Location != "" {
+			if history.Database != "" {
+				history.Relation.Table += historySuffix
+			} else if history.Location != "" {
 				history.Location += historySuffix
 			}
 			writes = append(writes, history)
@@ -110,10 +120,10 @@ func (g *Graph) quarantineOf(n *node) []Access {
 }
 
 func (g *Graph) accessOf(n *node, options plan.Value) []Access {
-	text := options.Get(pathKey).Text()
-	if connection := options.Get("connection"); connection.IsSet() {
-		return databaseAccess(n, connection, options.Get("table"), false)
+	if options.Get("connection").IsSet() {
+		return g.databaseAccess(n, options, options.Get("table"), false)
 	}
+	text := options.Get(pathKey).Text()
 	if name := options.Get("table"); name.IsSet() {
 		return g.tableAccess(n, name.Text(), text.Value, false)
 	}
@@ -121,15 +131,6 @@ func (g *Graph) accessOf(n *node, options plan.Value) []Access {
 		return []Access{{Node: n.name, Path: text, Location: config.WithoutLinks(location)}}
 	}
 	return nil
-}
-
-// databaseAccess names a table by its connection, in a way that no table of the catalog is named.
-func databaseAccess(n *node, connection, table plan.Value, shared bool) []Access {
-	name, err := database.ParseName(table.String())
-	if err != nil {
-		return nil
-	}
-	return []Access{{Node: n.name, Path: table.Text(), Table: connection.String() + ":" + strings.ToLower(name.String()), Shared: shared}}
 }
 
 func (g *Graph) tableAccess(n *node, written diag.Text, folder string, shared bool) []Access {
@@ -186,7 +187,7 @@ func (g *Graph) checkTargets() {
 func (g *Graph) warnOfFeedback(run Run) {
 	reads, writes := g.Accesses()
 	for _, w := range writes {
-		if i := slices.IndexFunc(reads, func(read Access) bool { return read.Table == "" && read.Includes(w) }); i >= 0 {
+		if i := slices.IndexFunc(reads, func(read Access) bool { return read.Table+read.Database == "" && read.Includes(w) }); i >= 0 {
 			d := diag.Warningf(w.Path.Span, "the node %q reads %s, so the next run may read this output as its input",
 				reads[i].Node, reads[i].Path.Value).WithHint("unless that is meant, write to another folder")
 			d.Node = w.Node
