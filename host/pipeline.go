@@ -101,7 +101,7 @@ func (s *session) awaits(read, write pipeline.Access) bool {
 		if err == nil {
 			_, err = db.Describe(s.ctx, write.Relation)
 		}
-		return errors.Is(err, database.ErrNoTable)
+		return errors.Is(err, database.ErrNoTable) && (!read.Shared || !write.Shared)
 	}
 	if write.Table == "" {
 		return write.IsMissing()

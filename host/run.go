@@ -105,7 +105,7 @@ func (j *job) readsFrom(other *job) bool {
 
 func (j *job) sharesTable(other *job) bool {
 	return slices.ContainsFunc(j.writes, func(w pipeline.Access) bool {
-		return w.Table+w.Database != "" && slices.ContainsFunc(other.writes, w.Includes)
+		return w.Table != "" && slices.ContainsFunc(other.writes, w.Includes)
 	})
 }
 

@@ -18,8 +18,11 @@ func (a *app) initCommand() *cobra.Command {
 			if err := host.Init(dir); err != nil {
 				return err
 			}
-			orders := filepath.Join(dir, "pipelines", "orders.toml")
-			a.screen.print("Wrote a workspace. Next:\n  weft preview " + orders + "\n  weft run " + filepath.Join(dir, "pipelines", "*.toml") + "\n")
+			next := "Wrote a workspace. Next:\n"
+			if filepath.Clean(dir) != "." {
+				next += "  cd " + printable(dir) + "\n"
+			}
+			a.screen.print(next + "  weft preview orders\n  weft run pipelines/\n  weft table show sales.paid_orders\n")
 			return nil
 		},
 	}

@@ -82,6 +82,7 @@ pipeline is invalid, in which case nothing was written.`,
 	root.SetOut(a.stdout)
 	root.AddCommand(
 		a.initCommand(),
+		a.discoverCommand(),
 		a.runCommand(),
 		a.checkCommand(),
 		a.previewCommand(),

@@ -38,6 +38,8 @@ func TestMain(m *testing.M) {
 //	ordered FILE   the same, in order
 //	status N       the last weft ended with this exit status
 //	unhex FROM TO  writes the bytes that FROM spells in hex
+//	runsqlite DB FILE  runs the statements of FILE on a SQLite database
+//	nowhere RE DIR     neither the last output nor any file under DIR holds a match
 func TestScripts(t *testing.T) {
 	folders, err := os.ReadDir("testdata")
 	if err != nil {
@@ -60,10 +62,12 @@ func scriptParams(t *testing.T, scripts []string) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"rows":    scriptCommand(1, func(ts *testscript.TestScript, args []string) { compareRows(ts, args[0], false) }),
-			"ordered": scriptCommand(1, func(ts *testscript.TestScript, args []string) { compareRows(ts, args[0], true) }),
-			"status":  scriptCommand(1, checkStatus),
-			"unhex":   scriptCommand(2, unhex),
+			"rows":      scriptCommand(1, func(ts *testscript.TestScript, args []string) { compareRows(ts, args[0], false) }),
+			"ordered":   scriptCommand(1, func(ts *testscript.TestScript, args []string) { compareRows(ts, args[0], true) }),
+			"status":    scriptCommand(1, checkStatus),
+			"runsqlite": scriptCommand(2, runSQLite),
+			"nowhere":   scriptCommand(2, checkNowhere),
+			"unhex":     scriptCommand(2, unhex),
 		},
 	}
 }

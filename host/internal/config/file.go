@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -66,6 +67,9 @@ func Parse(name string, data []byte) (plan.Value, error) {
 		return plan.Value{}, fmt.Errorf("cannot read %s: %w", name, err)
 	}
 	source := &diag.Source{Name: name, Text: text}
+	if filepath.Base(name) == WorkspaceFile {
+		defer func() { source.Text = starPasswords(text) }() // from here on it is only shown
+	}
 	if at := firstInvalidByte(text); at >= 0 {
 		return plan.Value{}, diag.Errorf(diag.Span{Source: source, Start: at, End: at + 1}, "this is not UTF-8 text").
 			WithHint("save the file as UTF-8")

@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -151,4 +152,18 @@ func foldASCII(text string) string {
 		}
 	}
 	return string(folded)
+}
+
+// writtenPassword finds a password in a URL, or a credential after its key, even on a line that is not TOML.
+var writtenPassword = regexp.MustCompile(`://[^:/\s]*:(.+)@|(?i:password|pwd|token|secret|access.key|account.key)[\w."']*[ \t]*=[ \t]*["']?([^&\s"']+)`)
+
+// starPasswords hides the passwords that are written out in a file, and moves no byte.
+func starPasswords(text string) string {
+	starred := []byte(text)
+	for _, match := range writtenPassword.FindAllStringSubmatchIndex(text, -1) {
+		if start, end := max(match[2], match[4]), max(match[3], match[5]); !wholeReference.MatchString(text[start:end]) {
+			copy(starred[start:end], strings.Repeat("*", end-start))
+		}
+	}
+	return string(starred)
 }
