@@ -39,3 +39,20 @@ func TestParseSize(t *testing.T) {
 		}
 	}
 }
+
+func TestProgressOfSeveralPipelines(t *testing.T) {
+	var out strings.Builder
+	s := &screen{out: &out, size: func() (int, int) { return 80, 24 }}
+	running := func(name string) *host.Report {
+		return &host.Report{Pipeline: host.Info{Name: name}, RunID: name, Status: host.Running, Elapsed: time.Second}
+	}
+	s.progress(running("a"))
+	s.progress(running("b"))
+	s.progress(running("c"))
+	s.forget(running("b"))
+	out.Reset()
+	s.progress(running("c"))
+	if want := "\r\x1b[3A\x1b[J⠋ running a, 1.0s\n⠋ running c, 1.0s\n"; out.String() != want {
+		t.Errorf("got %q\nwant %q", out.String(), want)
+	}
+}
