@@ -150,7 +150,7 @@ func TestCancellingOnProgress(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	p, log := load(t, twoTargets("wait in close"), host.Options{OnEvent: func(e host.Event) {
-		if e.Progress.Status == host.Running {
+		if e.Progress != nil && e.Progress.Status == host.Running {
 			cancel()
 		}
 	}})
