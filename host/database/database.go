@@ -77,6 +77,8 @@ type Query struct {
 	Columns []Column
 	// BatchRows is the most rows in a batch, or 0 for vec.DefaultBatchRows.
 	BatchRows int
+	// Warn, if set, is told of values that the connection's options replaced.
+	Warn func(message string)
 }
 
 // Snapshot reads a database as it was at one moment.

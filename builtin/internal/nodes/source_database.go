@@ -62,7 +62,8 @@ func buildDatabaseSource(b plan.Builder, declared declaredColumns) (*plan.Op, er
 	if err != nil {
 		return nil, err
 	}
-	s := &databaseSource{b, declared, dbscan.Dataset{Database: db, Rows: -1}}
+	warn := func(message string) { b.Warn(b.Options().Get("connection").Span, message) }
+	s := &databaseSource{b, declared, dbscan.Dataset{Database: db, Rows: -1, Warn: warn}}
 	if err := s.describe(); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type Dataset struct {
 	Rows int64
 	// Split, if set, cuts the read into parts.
 	Split *Split
+	// Warn is as in database.Query, and safe for concurrent use.
+	Warn func(message string)
 }
 
 // Subquery spells a SELECT for Dataset.From. The line break ends any comment.
@@ -138,7 +140,7 @@ func (s *scan) cut(ctx context.Context, snapshot database.Snapshot) error {
 }
 
 func (s *scan) query(conditions []string) database.Query {
-	query := database.Query{BatchRows: s.request.BatchRows}
+	query := database.Query{BatchRows: s.request.BatchRows, Warn: s.Warn}
 	for _, position := range s.request.Columns {
 		query.Columns = append(query.Columns, s.Columns[position])
 	}

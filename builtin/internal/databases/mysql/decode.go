@@ -15,8 +15,8 @@ import (
 // zeroTime is also the form in which the driver gives every date and time.
 const zeroTime = "0000-00-00 00:00:00.000000"
 
-// decode refuses any value that the column's type would change.
-func (d *server) decode(b *vec.Builder, column *database.Column, value any) error {
+// decode refuses any value that the column's type would change. It counts, by column, the zero dates that it reads as NULL.
+func (d *server) decode(b *vec.Builder, column *database.Column, value any, zeros map[string]int) error {
 	if appendValue(b, column.Type, value) {
 		return nil
 	}
@@ -31,6 +31,7 @@ func (d *server) decode(b *vec.Builder, column *database.Column, value any) erro
 	case !d.zeroIsNull:
 		return fmt.Errorf("%s is a zero date; add zero_dates=null to the URL to read it as NULL, or keep its text with %s", text, asText)
 	}
+	zeros[column.Name]++
 	b.AppendNull()
 	return nil
 }

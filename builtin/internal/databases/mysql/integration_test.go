@@ -152,6 +152,13 @@ func (s live) testZeroDates(t *testing.T) {
 	if got := must(ask(t.Context(), lenient, "SELECT d FROM zeros")); !strings.EqualFold(got, "NULL 2031-02-03") {
 		t.Errorf("got %s", got)
 	}
+	from, warning := must(lenient.Snapshot(t.Context(), 1)), ""
+	query := database.Query{SQL: "SELECT d FROM zeros", Warn: func(message string) { warning += message }}
+	query.Columns = must(lenient.DescribeQuery(t.Context(), query.SQL))
+	err = from.Read(t.Context(), query, func(vec.Batch) error { return nil })
+	if from.Close(); err != nil || warning != `zero dates read as NULL in the column "d": 1` {
+		t.Errorf("got %v and the warning %q", err, warning)
+	}
 	dbtest.PushDown(t, lenient, database.Name{Table: "zeros"})
 	dbtest.Splits(t, lenient, database.Name{Table: "zeros"})
 }

@@ -35,7 +35,7 @@ func TestDecodeChangesNoValue(t *testing.T) {
 		{vec.Date.Type(), []byte("2020-00-00")}, {vec.Timestamp.Type(), []byte("2020-01-01 00:00:00+02")}, {vec.Date.Type(), []byte("")},
 	} {
 		b := vec.NewBuilder(c.to)
-		if err := (&server{zeroIsNull: true}).decode(b, &database.Column{Field: vec.Field{Type: c.to}}, c.value); err == nil {
+		if err := (&server{zeroIsNull: true}).decode(b, &database.Column{Field: vec.Field{Type: c.to}}, c.value, map[string]int{}); err == nil {
 			t.Errorf("%s was read as %s", textOf(c.value), b.Finish().Text(0))
 		}
 	}

@@ -139,7 +139,7 @@ func (s *session) Read(ctx context.Context, query database.Query, emit func(vec.
 		return s.settle(ctx, err)
 	}
 	defer statement.Close()
-	stopped := false
+	stopped, zeros := false, map[string]int{}
 	stopOn := func(err error) error {
 		if err != nil {
 			stopped = true
@@ -149,9 +149,14 @@ func (s *session) Read(ctx context.Context, query database.Query, emit func(vec.
 	}
 	err = sqldb.Read(ctx, prepared{statement}, query,
 		func(b *vec.Builder, column *database.Column, value any) error {
-			return stopOn(s.server.decode(b, column, value))
+			return stopOn(s.server.decode(b, column, value, zeros))
 		},
 		func(batch vec.Batch) error { return stopOn(emit(batch)) })
+	for _, column := range query.Columns {
+		if count := zeros[column.Name]; count > 0 && err == nil && query.Warn != nil {
+			query.Warn(fmt.Sprintf("zero dates read as NULL in the column %q: %d", column.Name, count))
+		}
+	}
 	if stopped {
 		return err
 	}
