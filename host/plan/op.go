@@ -4,8 +4,10 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
+	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
@@ -41,6 +43,8 @@ type Scan struct {
 	Filters []*expr.Expr
 	// Live marks rows that may change at any moment. All readers share the one scan, so that they see the same.
 	Live bool
+	// Horizon, if set, says how far a mark on one of the dataset's columns may go. The name "" is a value computed from them.
+	Horizon func(ctx context.Context, column string) (database.Horizon, error)
 	// SetAside, if set, lets the scan go on without the rows that it cannot read, and is told how many there were.
 	SetAside func(rows int64)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/weft/weft/builtin/internal/files"
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
-	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -76,14 +75,9 @@ func buildDatabaseSource(b plan.Builder, declared declaredColumns) (*plan.Op, er
 		return nil, diag.At(cmp.Or(b.Options().Get("schema").Span, b.Options().Get("types").Span), err)
 	}
 	op := plan.NewScan(s.rows.Label, dataset)
-	op.Spec.(*plan.Scan).Live = true
-	if op, err = refineSource(b, op); err != nil {
-		return nil, err
-	}
-	if mark, ok := op.Spec.(*plan.Watermark); ok {
-		s.bound(mark)
-	}
-	return op, nil
+	scan := op.Spec.(*plan.Scan)
+	scan.Live, scan.Horizon = true, s.horizon
+	return refineSource(b, op)
 }
 
 func (s *databaseSource) describe() error {
@@ -211,34 +205,23 @@ func (s *databaseSource) split(options plan.Value) error {
 	return diag.At(name.Span, s.rows.Split.Check()).Err()
 }
 
-// bound keeps the mark below rows that open transactions may yet commit, or warns that it cannot.
-func (s *databaseSource) bound(mark *plan.Watermark) {
-	position := s.rows.Schema().Index(mark.Column.Name)
-	if position < 0 {
-		return
+// horizon gives a value that open transactions cannot get behind, or a warning that there is none.
+func (s *databaseSource) horizon(ctx context.Context, name string) (horizon database.Horizon, _ error) {
+	var column database.Column
+	if position := s.rows.Schema().Index(name); position >= 0 {
+		column = s.rows.Columns[position]
 	}
-	column, warned := s.rows.Columns[position], mark.Back != nil // an offset is the remedy
-	mark.Ceiling = func(ctx context.Context) (*vec.Column, error) {
-		var horizon database.Horizon
-		err := s.retry(func() (err error) {
-			horizon, err = s.rows.Database.Horizon(ctx, column)
-			return err
-		})
-		if horizon.Warning == "" && column.Serial && !horizon.OneWriter {
-			horizon.Warning = fmt.Sprintf("%q is a serial number, so a row that is committed after one with a higher number may be missed; "+
-				"give the watermark an offset", column.Name)
-		}
-		if err == nil && horizon.Warning != "" && !warned {
-			s.Warn(mark.Column.Span, horizon.Warning)
-			warned = true
-		}
-		if err != nil || horizon.Value == nil {
-			return nil, err
-		}
-		ceiling, err := s.Env().Cast(expr.LitOf(horizon.Value), mark.Column.Type)
-		if err != nil {
-			return nil, err
-		}
-		return expr.Fold(ctx, ceiling)
+	err := s.retry(func() (err error) {
+		horizon, err = s.rows.Database.Horizon(ctx, column)
+		return err
+	})
+	const risk = "so a row that is committed after one with a higher value may be missed; give the watermark an offset"
+	switch {
+	case horizon.Warning != "" || horizon.OneWriter || horizon.Value != nil:
+	case column.Serial:
+		horizon.Warning = fmt.Sprintf("%q is a serial number, %s", column.Name, risk)
+	default:
+		horizon.Warning = fmt.Sprintf("the watermark's column is not a time that comes unchanged from %s, %s", s.rows.Label, risk)
 	}
+	return horizon, err
 }

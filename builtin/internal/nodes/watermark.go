@@ -60,6 +60,7 @@ func watermarked(b plan.Builder, input *plan.Op) (*plan.Op, error) {
 	if last := len(input.Schema) - 1; b.Options().Get("file_column").IsSet() && column.Index != last {
 		spec.Identity = format.AllColumns(input.Schema[:last]) // a row is the same in a file of another name
 	}
+	spec.Ceiling = ceilingOf(b, input, spec)
 	op := plan.NewWatermark(input, spec)
 	op.Span = options.KeySpan
 	return op, errs.Err()

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/weft/weft/builtin"
+	"github.com/weft/weft/builtin/internal/databases/mysql"
+	"github.com/weft/weft/builtin/internal/databases/postgres"
 	"github.com/weft/weft/builtin/internal/databases/sqlite"
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/database"
@@ -86,7 +88,7 @@ func (s watchedSnapshot) Read(ctx context.Context, query database.Query, emit fu
 func (w *workspace) load(text string) *host.Pipeline {
 	w.Helper()
 	r, file := builtin.Registry(), filepath.Join(w.root, "p.toml")
-	r.Databases = []database.Driver{{Schemes: []string{"sqlite"}, Open: func(config database.Config) (database.Database, error) {
+	r.Databases = []database.Driver{postgres.Driver(), mysql.Driver(), {Schemes: []string{"sqlite"}, Open: func(config database.Config) (database.Database, error) {
 		db, err := sqlite.Driver().Open(config)
 		return watched{db, w}, err
 	}}}
@@ -252,6 +254,25 @@ func TestTheMarkStaysBelowTheHorizon(t *testing.T) {
 	w.exec("INSERT INTO stock VALUES (6, 'late', 3)")
 	w.run(marked + appendTo("a"))
 	w.expectIDs("x.a", "1 2 3 4 5 6")
+}
+
+func TestAWatermarkOnAFilterStaysBelowTheHorizon(t *testing.T) {
+	w := newWorkspace(t, stock)
+	w.horizon.Value = vec.Of(vec.Int64.Type(), 3)
+	pipeline := source + "table = 'stock'\nselect = ['at', 'id']\n[nodes.f]\ntype = 'filter'\ninput = 's'\nwatermark = { column = 'at' }\n" +
+		strings.Replace(appendTo("a"), "'s'", "'f'", 1)
+	w.run(pipeline)
+	w.exec("INSERT INTO stock VALUES (6, 'late', 3)")
+	w.run(pipeline)
+	w.expectIDs("x.a", "1 2 3 4 5 6")
+}
+
+func TestAWatermarkWithoutAHorizonIsWarnedOf(t *testing.T) {
+	w := newWorkspace(t, stock)
+	w.run(source + "query = 'SELECT * FROM stock'\nwatermark = { column = 'at' }\n" + appendTo("a"))
+	if len(w.warnings) != 1 || !strings.Contains(w.warnings[0], "may be missed") {
+		t.Errorf("got %q", w.warnings)
+	}
 }
 
 func TestASerialWatermarkIsWarnedOf(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/builtin/internal/textual"
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/vec"
 )
@@ -91,7 +92,8 @@ func (s *Split) ranges(key string, cuts []string) []string {
 
 // cuts returns ascending literals, evenly spaced between the least and the greatest value.
 func (s *Split) cuts(ctx context.Context, of *scan, from database.Reader) (literals []string, _ error) {
-	columns, key, rest := []database.Column{s.Column}, of.Database.Quote(s.Column.Name), of.fromWhere(of.conditions)
+	columns, key := []database.Column{s.Column}, of.Database.Quote(s.Column.Name)
+	rest := of.fromWhere(slices.Concat(of.conditions, s.ordinary(of.Database)))
 	both := fmt.Sprintf("SELECT MIN(%s) AS %[1]s%[2]s UNION ALL SELECT MAX(%[1]s)%[2]s", key, rest)
 	query := database.Query{SQL: "SELECT " + database.SelectList(of.Database, columns) + " FROM " + Subquery(both), Columns: columns}
 	var ends []any
@@ -119,6 +121,31 @@ func (s *Split) cuts(ctx context.Context, of *scan, from database.Reader) (liter
 		}
 	}
 	return slices.Compact(literals), nil
+}
+
+// ordinary keeps infinity, NaN and zero dates, which cannot be read, from being the least or the greatest value.
+func (s *Split) ordinary(dialect database.Dialect) (conditions []string) {
+	const firstDay, lastDay, microsPerDay = -719162, 2932896, textual.MicrosPerDay // 0001-01-01 and 9999-12-31
+	var low, high *big.Rat
+	switch t := s.Column.Type; {
+	case s.Column.Comparisons < database.Ordering:
+		return nil
+	case t.Kind == vec.Date:
+		low, high = big.NewRat(firstDay, 1), big.NewRat(lastDay, 1)
+	case t.Kind == vec.Timestamp || t.Kind == vec.TimestampNTZ:
+		low, high = big.NewRat(firstDay*microsPerDay, 1), big.NewRat(lastDay*microsPerDay, 1)
+	case t.Kind == vec.Decimal:
+		high, _ = new(big.Rat).SetString(strings.Repeat("9", int(t.Precision)))
+		low = new(big.Rat).Neg(high)
+	default:
+		return nil
+	}
+	least, lowErr := dialect.Literal(valueOf(s.Column.Type, low))
+	greatest, highErr := dialect.Literal(valueOf(s.Column.Type, high))
+	if lowErr != nil || highErr != nil {
+		return nil
+	}
+	return []string{dialect.Quote(s.Column.Name) + " BETWEEN " + least + " AND " + greatest}
 }
 
 // ratOf returns a stored value as a number, and nil for NULL, NaN and infinity.
