@@ -174,6 +174,7 @@ func TestIntegrationPostgresSource(t *testing.T) {
 			s.commit("CREATE TABLE endless (id int, at timestamptz)", "INSERT INTO endless VALUES (1, '2024-01-01'), (2, 'infinity')")
 			s.refuse(appendNew("endless", ""), "infinity")
 			s.expect(source+"table = 'endless'\nselect = ['id']\nsplit_by = { column = 'at' }", "1 2")
+			s.expect(source+"table = 'endless'\nselect = ['id']\nsplit_by = { column = 'at', function = 'year' }", "1 2")
 			s.commit("UPDATE endless SET at = '2024-01-02' WHERE id = 2")
 			s.sync(appendNew("endless", ""), "1 2")
 		},

@@ -103,5 +103,5 @@ func (*server) Literal(value *vec.Column) (string, error) { return pgvalue.Liter
 func (*server) ColumnType(t vec.Type, _ bool) (string, error) { return pgvalue.ColumnType(t) }
 
 func (*server) DatePart(part, expression string) string {
-	return fmt.Sprintf("CAST(EXTRACT(%s FROM %s) AS integer)", part, expression)
+	return fmt.Sprintf("CASE WHEN isfinite(%[2]s) THEN CAST(EXTRACT(%[1]s FROM %[2]s) AS integer) END", part, expression)
 }
