@@ -206,6 +206,9 @@ func (s *stage) clear(tx database.Tx) (err error) {
 		s.outcome.Deleted, err = tx.Exec(s.ctx, "DELETE FROM "+name)
 	case s.aligned.Properties.Mode == table.InsertOverwrite:
 		s.outcome.Deleted, err = execAll(s.ctx, tx, s.deletes(s.name, s.input)...)
+		if err == nil && s.outcome.Deleted < s.replaced {
+			err = fmt.Errorf("writing %s: %w", s.name, missedKeys(s.replaced, s.outcome.Deleted))
+		}
 	case s.marksDeletes() && !s.record.Marking:
 		flag := s.DB.Quote(s.columns[s.aligned.Rules.Deleted].Name)
 		no, _ := s.DB.Literal(vec.Of(vec.Bool.Type(), false)) // the column holds booleans
@@ -227,9 +230,8 @@ func (s *stage) edit(tx database.Tx, e *edits) error {
 		return err
 	}
 	// A foreign key's cascade may take rows before the statement gets to them, so fewer deletes prove nothing by themselves.
-	if deleted > e.gone.Rows || updated != e.updated.Rows || (deleted < e.gone.Rows && s.mayMissKeys()) {
-		return fmt.Errorf("the keys of %d rows matched %d: either another program changed them during the run, "+
-			"or they are stored in another spelling than weft writes", e.gone.Rows+e.updated.Rows, deleted+updated)
+	if deleted > e.gone.Rows || updated != e.updated.Rows || (deleted < e.gone.Rows && s.mayMiss(e.gone.columns)) {
+		return missedKeys(e.gone.Rows+e.updated.Rows, deleted+updated)
 	}
 	if e.added.Rows > 0 {
 		_, err = tx.Exec(s.ctx, s.insert(e.table, e.added.name, s.columns))

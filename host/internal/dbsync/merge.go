@@ -25,6 +25,11 @@ func (s *stage) merge() (err error) {
 	case !s.Sync.AllowEmpty:
 		return errors.New("the input is empty, so delete_missing would delete every key; set allow_empty = true if that is meant")
 	}
+	if spec.History != nil {
+		if err := s.respell(); err != nil {
+			return err
+		}
+	}
 	in := bykey.Inputs{Incoming: flow.Scan(s.aligned.Rows.Schema, s.input.Buffer)}
 	if spec.Remembers() {
 		if err := s.openMemory(); err != nil {
@@ -87,20 +92,13 @@ func (s *stage) fetchAll(in *bykey.Inputs) (err error) {
 		return err
 	}
 	conditions := each(s.matches(keys), func(m match) string { return m.in(keys.name.SQL(s.DB)) })
-	if s.aligned.Rules.DeleteMissing || s.mayMissKeys() {
+	if s.aligned.Rules.DeleteMissing || s.mayMiss(keys.columns) {
 		conditions = []string{"1 = 1"}
 	}
 	if in.Stored, err = s.fetch(s.name, conditions, func(c column) bool { return !c.isNew }); err == nil && s.memory != nil {
 		in.Remembered, err = s.fetch(s.memory.table, conditions, func(column) bool { return true })
 	}
 	return err
-}
-
-// mayMissKeys reports whether the database might not find a key that weft would read as equal. All rows are then
-// compared here, and the commit fails if it cannot reach one.
-func (s *stage) mayMissKeys() bool {
-	return s.flavor.spellsFreely && isUsers(s.aligned.Properties.Managed) &&
-		slices.ContainsFunc(pick(s.columns, s.aligned.Keys), func(c column) bool { return !c.Type.IsInteger() && !c.Type.IsBytes() })
 }
 
 // fetch returns the rows that meet one of some conditions, with NULL in the columns that the table does not have.

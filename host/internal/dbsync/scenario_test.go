@@ -13,6 +13,7 @@ func scenarios(t *testing.T, url string) {
 	for name, scenario := range map[string]func(*site){
 		"user's table": usersTable, "keys compare exactly": exactKeys, "rounding": rounding, "owners": owners, "marks": marks,
 		"deaths": deaths, "rival": rival, "letter case": letterCase, "refusals": refusals, "types": types, "user's versions": usersVersions,
+		"respelled versions": respelledVersions,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(newSite(t, url)) })
 	}

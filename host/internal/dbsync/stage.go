@@ -34,6 +34,8 @@ type stage struct {
 	input *staged
 	// rows and memory are the edits of the table, and of its remembered rows if it has any.
 	rows, memory *edits
+	// replaced is the least number of rows that an insert overwrite must remove.
+	replaced int64
 	// described has the database's own words for the types of new columns.
 	described *database.Table
 	made      []database.Name
@@ -79,6 +81,8 @@ func (s *stage) prepare() (err error) {
 		err = s.merge()
 	case s.input.patterns[strings.Repeat(string(isNull), len(s.input.keys))]:
 		err = fmt.Errorf("a row's natural key is all NULL: %s", strings.Join(s.aligned.Properties.NaturalKeys, ", "))
+	default:
+		err = s.countReplaced()
 	}
 	if err != nil {
 		return err

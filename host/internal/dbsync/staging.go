@@ -121,8 +121,7 @@ func (s *stage) load(r *staged) error {
 func (s *stage) checkSpelling(r *staged) error {
 	for _, at := range r.keys {
 		c := r.columns[at]
-		if native := strings.ToLower(c.Native); c.Type.Kind != vec.String || c.isNew || strings.Contains(native, "text") ||
-			strings.Contains(native, "var") {
+		if !c.mayRespell() {
 			continue
 		}
 		var given, stored checksum

@@ -48,7 +48,7 @@ type job struct {
 // Plan returns the Write operator. It writes nothing.
 func Plan(ctx context.Context, r Request) (*plan.Op, error) {
 	j := &job{Request: r, flavor: flavorOf(r.DB), proposed: map[string][]byte{}}
-	for _, step := range []func(context.Context) error{j.resolve, j.find, j.checkClaim, j.align, j.layColumns} {
+	for _, step := range []func(context.Context) error{j.resolve, j.find, j.checkClaim, j.typeOpenColumns, j.align, j.layColumns} {
 		if err := step(ctx); err != nil {
 			if _, placed := errors.AsType[diag.List](err); placed {
 				return nil, err
