@@ -25,7 +25,7 @@ type CaptureSpec struct {
 	Table Name
 	// Slot names the server's record of how much log to keep, and Publication its list of the tables to give.
 	Slot, Publication string
-	// IgnoreTruncate passes over a TRUNCATE, which is otherwise an error.
+	// IgnoreTruncate passes over a TRUNCATE, which otherwise goes to CaptureRead.Truncated.
 	IgnoreTruncate bool
 	Warn           func(message string)
 }
@@ -50,4 +50,6 @@ type CaptureRead struct {
 	// Peek creates nothing on the server, so the next mark is of no use.
 	Peek      bool
 	BatchRows int
+	// Truncated is given the ChangedAt of each TRUNCATE, in microseconds. Without it, one is an error.
+	Truncated func(at int64)
 }

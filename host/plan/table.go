@@ -35,6 +35,8 @@ type Sync struct {
 	Properties
 	// AllowEmpty lets an empty input delete every key.
 	AllowEmpty bool
+	// Truncations is set if the target can follow those of its source. Otherwise one fails the run.
+	Truncations *Truncations
 	// OnNewColumn, OnMissingColumn and OnTypeMismatch are as the target's keys, and "" for their defaults.
 	OnNewColumn, OnMissingColumn, OnTypeMismatch string
 

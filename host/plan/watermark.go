@@ -52,6 +52,15 @@ type Resumable struct {
 type Changes struct {
 	Keys              []string
 	Sequence, Deleted string
+	// Truncated, if set, says when the table was emptied, once the rows that follow a mark have been read. The times are
+	// values of Sequence that no row has, in microseconds, ascending.
+	Truncated func(mark []byte) []int64
+}
+
+// Truncations takes Changes.Truncated to a merge, which deletes at each time the keys that were live until then.
+type Truncations struct {
+	// Times is set by the host, under the target's mark.
+	Times func() []int64
 }
 
 // Sieve is a Watermark under one mark. It sees every column of its input, and passes rows on in order.

@@ -23,7 +23,7 @@ func captureOption() plan.Option {
 	return plan.Option{Name: "capture", Kind: plan.Table, Summary: "Reads a PostgreSQL table once, and then its changes from the log.", Fields: []plan.Option{
 		{Name: "slot", Required: true, Summary: "The replication slot, which is this source's alone. The first run makes it."},
 		{Name: "publication", Summary: "A publication that has the table. The first run makes it. By default the slot's name."},
-		{Name: "on_truncate", Default: "fail", Choices: []string{"fail", "ignore"}, Summary: "What to do when the table was truncated."},
+		{Name: "on_truncate", Default: "delete", Choices: []string{"delete", "fail", "ignore"}, Summary: "What to do when the table was truncated."},
 	}}
 }
 
@@ -33,6 +33,8 @@ type captureSource struct {
 	log      database.Capture
 	label    string
 	declared declaredColumns
+	// truncations holds, for each mark that is resumed, the times of those that follow it.
+	truncations map[string]*[]int64
 }
 
 func buildCapture(b plan.Builder, declared declaredColumns) (*plan.Op, error) {
@@ -40,7 +42,7 @@ func buildCapture(b plan.Builder, declared declaredColumns) (*plan.Op, error) {
 	if err := checkCaptureKeys(o); err != nil {
 		return nil, err
 	}
-	s := &captureSource{Builder: b, declared: declared, label: fmt.Sprintf("changes of %s of %s", o.Get("table"), o.Get("connection"))}
+	s := &captureSource{Builder: b, declared: declared, truncations: map[string]*[]int64{}, label: fmt.Sprintf("changes of %s of %s", o.Get("table"), o.Get("connection"))}
 	if err := s.open(); err != nil {
 		return nil, diag.At(o.Get("capture").KeySpan, err)
 	}
@@ -53,7 +55,7 @@ func buildCapture(b plan.Builder, declared declaredColumns) (*plan.Op, error) {
 	}
 	op := &plan.Op{Schema: rows.Schema, Span: o.Get("capture").KeySpan, Spec: &plan.Resumable{
 		Resume: s.resume, Peek: s.peek, Committed: s.release, Describe: s.log.Describe,
-		Changes: &plan.Changes{Keys: s.log.Key(), Sequence: database.ChangedAt, Deleted: database.Deleted},
+		Changes: &plan.Changes{Keys: s.log.Key(), Sequence: database.ChangedAt, Deleted: database.Deleted, Truncated: s.truncated},
 	}}
 	if where := o.Get("where"); where.IsSet() {
 		condition, err := b.BindCondition(where.Text(), expr.ScopeOf(b.Name(), op.Schema))
@@ -116,11 +118,14 @@ func (s *captureSource) scan(rows *captureDataset) (*plan.Op, error) {
 }
 
 func (s *captureSource) peek(_ context.Context, mark []byte) (*plan.Op, error) {
-	return s.scan(&captureDataset{log: s.log, read: database.CaptureRead{Mark: mark, Peek: true}})
+	return s.scan(&captureDataset{log: s.log, read: database.CaptureRead{Mark: mark, Peek: true, Truncated: s.onTruncate(func(int64) {})}})
 }
 
 func (s *captureSource) resume(_ context.Context, mark []byte) (*plan.Op, func() ([]byte, error), error) {
-	rows := &captureDataset{log: s.log, read: database.CaptureRead{Mark: mark}, next: mark}
+	var times []int64
+	s.truncations[string(mark)] = &times
+	note := s.onTruncate(func(at int64) { times = append(times, at) })
+	rows := &captureDataset{log: s.log, read: database.CaptureRead{Mark: mark, Truncated: note}, next: mark}
 	op, err := s.scan(rows)
 	if err != nil {
 		return nil, nil, err
@@ -129,6 +134,15 @@ func (s *captureSource) resume(_ context.Context, mark []byte) (*plan.Op, func()
 	whole := &plan.Sieve{Label: "every change", Pass: everyRow, End: func(context.Context) error { return nil }}
 	return &plan.Op{Spec: whole, Inputs: []*plan.Op{op}, Schema: op.Schema}, func() ([]byte, error) { return rows.next, nil }, nil
 }
+
+func (s *captureSource) onTruncate(note func(at int64)) func(at int64) {
+	if s.Options().Get("capture").Get("on_truncate").String() == "fail" {
+		return nil
+	}
+	return note
+}
+
+func (s *captureSource) truncated(mark []byte) []int64 { return *s.truncations[string(mark)] }
 
 func everyRow(_ context.Context, batch vec.Batch) ([]int32, error) {
 	rows := make([]int32, batch.Rows)

@@ -81,6 +81,7 @@ func writeTable(b plan.Builder, input *plan.Op) (*plan.Op, error) {
 	}
 	if !sync.Reference {
 		problems.Add(followChanges(&sync.Properties, input))
+		sync.Truncations = truncationsFor(sync.Properties, input)
 	}
 	for _, item := range o.Get("mapping").Items() {
 		sync.Mapping = append(sync.Mapping, plan.Mapped{Column: item.Key, From: item.String()})

@@ -174,6 +174,9 @@ func (a *aligner) finish() {
 	if p.SequenceBy != "" {
 		a.Rules.Sequence = schema.Index(p.SequenceBy)
 	}
+	if t := a.Sync.Truncations; t != nil {
+		a.Rules.Truncations, a.Rules.DeleteColumn = t, schema.Index(p.DeleteColumn)
+	}
 	if a.marksDeletes() {
 		a.Rules.Deleted = schema.Index(deletedColumn)
 	}

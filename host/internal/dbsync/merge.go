@@ -19,7 +19,7 @@ func (s *stage) merge() (err error) {
 	}
 	s.rows = s.newEdits(s.name, identity)
 	switch {
-	case s.input.Rows > 0:
+	case s.input.Rows > 0 || spec.Truncates():
 	case !spec.DeleteMissing:
 		return nil
 	case !s.Sync.AllowEmpty:
@@ -92,7 +92,7 @@ func (s *stage) fetchAll(in *bykey.Inputs) (err error) {
 		return err
 	}
 	conditions := each(s.matches(keys), func(m match) string { return m.in(keys.name.SQL(s.DB)) })
-	if s.aligned.Rules.DeleteMissing || s.mayMiss(keys.columns) {
+	if s.aligned.Rules.DeleteMissing || s.aligned.Rules.Truncates() || s.mayMiss(keys.columns) {
 		conditions = []string{"1 = 1"}
 	}
 	if in.Stored, err = s.fetch(s.name, conditions, func(c column) bool { return !c.isNew }); err == nil && s.memory != nil {

@@ -118,14 +118,14 @@ func (b *Binder) bind(root *plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 			inputs[i] = done[input]
 		}
 		if done[op] = op; op.HasMark() || !slices.Equal(inputs, op.Inputs) {
-			done[op], err = b.copyOf(op, inputs, marks)
+			done[op], err = b.copyOf(root, op, inputs, marks)
 			err = at(op, err)
 		}
 	})
 	return done[root], err
 }
 
-func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
+func (b *Binder) copyOf(root, op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 	var mark []byte
 	if op.HasMark() && marks != nil {
 		if mark, err = committed(b.Env.Ctx, marks, op); err != nil {
@@ -150,7 +150,7 @@ func (b *Binder) copyOf(op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *pl
 		b.made[key] = made
 	}
 	if made.next != nil && marks != nil {
-		b.proposals = append(b.proposals, proposal{marks, op, made.next})
+		b.proposals = append(b.proposals, proposal{marks, op, followTruncations(root, op, mark, made.next)})
 	}
 	return made.rows, nil
 }

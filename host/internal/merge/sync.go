@@ -20,8 +20,8 @@ func (w *Writer) readStored(_ context.Context, file table.File) (format.Dataset,
 	return w.job.Base.Read([]table.File{file}), nil
 }
 
-func (w *Writer) deletesMissing() bool {
-	return w.job.Operation == table.Merge && w.job.Rules.DeleteMissing
+func (w *Writer) seesEveryKey() bool {
+	return w.job.Operation == table.Merge && (w.job.Rules.DeleteMissing || w.job.Rules.Truncates())
 }
 
 // startsMarking reports whether the table gains ziw_is_deleted. Every row is then written again with false in it,
@@ -39,7 +39,7 @@ func (w *Writer) merge() error {
 		w.stored.remove(everyFile(w.stored.files))
 	}
 	switch {
-	case w.input.Rows > 0:
+	case w.input.Rows > 0 || spec.Truncates():
 	case !spec.DeleteMissing:
 		return w.stored.rewrite(nil, w.stored.fold())
 	case !w.job.AllowEmpty:
@@ -185,7 +185,7 @@ func (s *side) rowsOf(wanted *keySet) (*plan.Op, error) {
 	if len(s.files) == 0 {
 		return nil, nil
 	}
-	if s.w.deletesMissing() {
+	if s.w.seesEveryKey() {
 		return s.scan(everyFile(s.files), nil), nil
 	}
 	candidates, err := s.candidates(wanted)

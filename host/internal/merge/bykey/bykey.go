@@ -18,7 +18,7 @@ import (
 // Inputs all start with the table's columns.
 type Inputs struct {
 	// Stored and Remembered may be nil. They end in an int that says where a row lies, and must have every row of each
-	// incoming key, or under DeleteMissing of every key.
+	// incoming key, or under DeleteMissing or Truncates of every key.
 	Stored, Remembered *plan.Op
 	// Incoming ends in the delete flag, if the rules have one.
 	Incoming *plan.Op

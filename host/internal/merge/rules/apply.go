@@ -11,6 +11,13 @@ import (
 
 // Apply merges some keys. It is safe for concurrent use.
 func (s *Spec) Apply(rows Rows) (Result, error) {
+	if s.Truncates() {
+		return s.applyTruncated(rows)
+	}
+	return s.apply(rows)
+}
+
+func (s *Spec) apply(rows Rows) (Result, error) {
 	m := newMerger(s, rows)
 	for from := 0; from < rows.Rows; {
 		to := from + 1

@@ -9,6 +9,7 @@ package rules
 import (
 	"time"
 
+	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -39,6 +40,9 @@ type Spec struct {
 	Deleted int
 	// Flagged says that the input has a delete column. HardDelete and DeleteMissing are as the target's keys.
 	Flagged, HardDelete, DeleteMissing bool
+	// Truncations may be nil. With it, DeleteColumn is where the table keeps the input's delete column, or None.
+	Truncations  *plan.Truncations
+	DeleteColumn int
 
 	// History is nil for SCD 1.
 	History *History

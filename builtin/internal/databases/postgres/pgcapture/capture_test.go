@@ -17,7 +17,7 @@ func TestIntegrationCapture(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string){
 		"changes": testChanges, "types": testTypes, "versions": testVersions, "where": testWhere, "columns": testColumns,
 		"looking": testLooking, "later target": testLaterTarget, "gaps": testGaps, "refusals": testRefusals, "kills": testKills,
-		"reset": testReset, "database targets": testDatabaseTargets,
+		"reset": testReset, "truncate": testTruncate, "database targets": testDatabaseTargets,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, url) })
 	}
@@ -141,7 +141,6 @@ func testGaps(t *testing.T, url string) {
 	s := newSite(t, url, plainTable, source, current, history)
 	s.run()
 	for _, gap := range []struct{ statements, want string }{
-		{"truncate t", "was truncated"},
 		{"select pg_drop_replication_slot('s')", "is gone"},
 		{"select pg_replication_slot_advance('s', pg_current_wal_lsn())", "past the target's mark"},
 		{strings.Repeat("select pg_logical_emit_message(true, '', '');select pg_switch_wal();", 7) + "checkpoint", "invalidated"},
@@ -165,6 +164,48 @@ func testGaps(t *testing.T, url string) {
 	s.pipeline(strings.Replace(source, `"s"`, `"s", on_truncate = "ignore"`, 1), current, history)
 	s.run()
 	s.same(s.read(`table = "m.now"`), kept)
+}
+
+func testTruncate(t *testing.T, url string) {
+	inDatabase := strings.NewReplacer(`now =`, `now2 =`, `past =`, `past2 =`, `table = "m.`, `connection = "db", table = "public.`)
+	marked := `marked = { type = "target", input = "some", table = "m.marked", sync = "merge" }`
+	some := `some = { type = "filter", input = "src", where = "id > 0", select = ["_deleted", "id", "note", "qty", "_changed_at"] }`
+	s := newSite(t, url, plainTable+"; insert into t values (1, 'a', 1), (2, 'b', 2)",
+		source, current, history, some, marked, inDatabase.Replace(current), inDatabase.Replace(history))
+	s.run()
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + 10*time.Millisecond)))
+	for i, change := range []string{
+		"truncate t",
+		"insert into t values (1, 'a', 1), (3, 'c', 3)",
+		"insert into t values (4, 'd', 4); truncate t; insert into t values (3, 'c', 3), (5, 'e', 5); truncate t; insert into t values (1, 'f', 6)",
+		"update t set qty = 7",
+	} {
+		s.sql(change)
+		s.run()
+		s.inStep()
+		want := s.read(`connection = "db", table = "t"`)
+		s.same(s.read(`table = "m.marked", where = "not ziw_is_deleted"`), want)
+		s.same(s.read(`connection = "db", table = "now"`), want)
+		for _, past := range []string{`table = "m.past"`, `connection = "db", table = "past"`} {
+			s.same(s.read(past+`, where = "ziw_active and not ziw_is_deleted"`), want)
+			if i == 0 {
+				s.same(s.read(past+`, where = "not ziw_active and not ziw_is_deleted"`), []string{"1 a 1", "2 b 2"})
+				s.same(s.read(past+`, where = "ziw_active and ziw_is_deleted"`), []string{"1 a 1", "2 b 2"})
+			}
+		}
+	}
+	s.pipeline(source, current, history, journal)
+	s.run()
+	s.sql("truncate t")
+	s.fails(`unlike what "log" writes`)
+	s.pipeline(source, strings.Replace(some, "id > 0", "not _deleted", 1), strings.Replace(current, `"src"`, `"some"`, 1))
+	s.fails(`unlike what "now" writes`)
+	s.pipeline(strings.Replace(source, `"s"`, `"s", on_truncate = "fail"`, 1), current, history)
+	s.fails("was truncated")
+	s.same(s.read(`table = "m.now"`), []string{"1 f 7"})
+	s.pipeline(source, current, history)
+	s.run()
+	s.inStep()
 }
 
 func testReset(t *testing.T, url string) {

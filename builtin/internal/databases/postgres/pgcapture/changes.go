@@ -63,10 +63,18 @@ func (c *changes) apply(ctx context.Context, message pglogrepl.Message) error {
 		}
 	case *pglogrepl.TruncateMessage:
 		if !c.IgnoreTruncate && slices.Contains(m.RelationIDs, c.table.oid) {
-			return fmt.Errorf(`%s was truncated, and the log does not say which rows went. %s, or keep the rows with on_truncate = "ignore"`,
-				c.table.name, startAnew)
+			return c.truncate()
 		}
 	}
+	return nil
+}
+
+func (c *changes) truncate() error {
+	if c.Truncated == nil {
+		return fmt.Errorf(`%s was truncated. %s, or set on_truncate to "delete" or "ignore"`, c.table.name, startAnew)
+	}
+	c.mark.ChangedAt = c.nextTime()
+	c.Truncated(c.mark.ChangedAt)
 	return nil
 }
 
