@@ -17,7 +17,7 @@ func (j *job) read(ctx context.Context, query database.Query, emit func(vec.Batc
 	if err != nil {
 		return err
 	}
-	defer snapshot.Close() //nolint:errcheck // it only read
+	defer snapshot.Close()
 	return snapshot.Read(ctx, query, func(batch vec.Batch) error { return emit(batch.Flat()) })
 }
 

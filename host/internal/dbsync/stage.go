@@ -148,7 +148,7 @@ func (s *stage) orConflict(err error) error {
 // passingFault is tried again as a conflict is.
 type passingFault struct{ error }
 
-func (passingFault) Is(other error) bool { return other == table.ErrConflict } //nolint:errorlint // as errors.Is asks
+func (passingFault) Is(other error) bool { return other == table.ErrConflict }
 
 // Outcome implements target.Reporter.
 func (s *stage) Outcome() target.Outcome { return s.outcome }

@@ -93,7 +93,7 @@ func (s *scan) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer snapshot.Close() //nolint:errcheck // it changed nothing
+	defer snapshot.Close()
 	if s.parts == nil {
 		if err := s.cut(ctx, snapshot); err != nil {
 			return err

@@ -135,7 +135,7 @@ func (s *Split) ordinary(dialect database.Dialect) (conditions []string) {
 	case t.Kind == vec.Timestamp || t.Kind == vec.TimestampNTZ:
 		low, high = big.NewRat(firstDay*microsPerDay, 1), big.NewRat(lastDay*microsPerDay, 1)
 	case t.Kind == vec.Decimal:
-		high, _ = new(big.Rat).SetString(strings.Repeat("9", int(t.Precision)))
+		high, _ = new(big.Rat).SetString(strings.Repeat("9", t.Precision))
 		low = new(big.Rat).Neg(high)
 	default:
 		return nil

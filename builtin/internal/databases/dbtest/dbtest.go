@@ -211,7 +211,7 @@ func (s suite) testStop(t *testing.T) {
 	query := database.Query{SQL: "SELECT " + database.SelectList(s.db, key) + " FROM " + s.table.SQL(s.db), Columns: key, BatchRows: 1}
 	snapshot, err := s.db.Snapshot(t.Context(), 1)
 	check(t, err)
-	defer snapshot.Close() //nolint:errcheck // its connection may have been dropped
+	defer snapshot.Close()
 	if err := snapshot.Read(t.Context(), query, func(vec.Batch) error { return stop }); !errors.Is(err, stop) {
 		t.Errorf("got %v", err)
 	}

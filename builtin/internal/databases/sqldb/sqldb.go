@@ -85,7 +85,7 @@ func Each(ctx context.Context, from Querier, query string, args, targets []any, 
 	if err != nil {
 		return err
 	}
-	defer rows.Close() //nolint:errcheck // Err reports it
+	defer rows.Close()
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return err

@@ -83,7 +83,7 @@ func (f *file) DescribeQuery(ctx context.Context, query string) ([]database.Colu
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close() //nolint:errcheck // it has no row
+	defer rows.Close()
 	types, err := rows.ColumnTypes()
 	if err := errors.Join(err, rows.Err()); err != nil {
 		return nil, err

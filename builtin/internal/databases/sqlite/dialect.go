@@ -91,7 +91,7 @@ func affinityOf(declared string) affinity {
 		return textAffinity
 	case has("BLOB") || declared == "":
 		return noAffinity
-	case has("REAL") || has("FLOA") || has("DOUB"):
+	case has("REAL") || has("FLOA") || has("DOUB"): //nolint:misspell // as SQLite spells it
 		return realAffinity
 	}
 	return numericAffinity

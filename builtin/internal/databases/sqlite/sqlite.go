@@ -88,7 +88,7 @@ func (f *file) Snapshot(ctx context.Context, readers int) (database.Snapshot, er
 	if err != nil {
 		return nil, err
 	}
-	defer watcher.Close() //nolint:errcheck // it only read
+	defer watcher.Close()
 	var before, after int64
 	if err := watcher.QueryRowContext(ctx, "PRAGMA data_version").Scan(&before); err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func (t transaction) Load(ctx context.Context, table database.Name, columns []da
 	if err != nil {
 		return err
 	}
-	defer insert.Close() //nolint:errcheck // each row's error is already known
+	defer insert.Close()
 	for {
 		batch, err := next()
 		if err == io.EOF { //nolint:errorlint // only the bare value is the end
