@@ -199,7 +199,7 @@ func (d *discovery) describe(ctx context.Context, file string, source *discover.
 	return err
 }
 
-// draft loads a pipeline that is not yet in its file.
+// draft loads a pipeline before its file is written.
 func (d *discovery) draft(file, text string) (*Pipeline, error) {
 	document, err := config.Parse(file, []byte(text))
 	if err != nil {
