@@ -15,11 +15,12 @@ from harness import ROOT, Settings
 SUITES = {
     "ingestion": ingestion.run,
     "matching": matching.run,
-    "memory": memory.run,
     "merges": merges.run,
     "pipelines": pipelines.run,
     "plugins": plugins.run,
     "slugs": slugs.run,
+    # Last, since it is the longest and a miss in it ends the run.
+    "memory": memory.run,
 }
 
 
