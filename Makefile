@@ -31,8 +31,9 @@ test:
 test-integration:
 	$(TEST) -tags integration -run '^TestIntegration' ./...
 
+# A cache shared with another checkout would replay its findings, without the comments that excuse them.
 lint:
-	golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run
 	ruff check --config .ruff.toml .
 	ruff format --check --config .ruff.toml .
 	mypy --config-file .mypy.ini
