@@ -8,10 +8,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from multiprocessing import get_context
 from pathlib import Path
 
 from deltalake import DeltaTable
@@ -87,7 +85,7 @@ def check(settings: Settings, url: str, table: str) -> None:
         raise SystemExit(f"{table} sums to {theirs}, and its copy to {ours}")
 
 
-def measure(settings: Settings, launcher: ProcessPoolExecutor, url: str, rows: int) -> dict[str, Timing]:
+def measure(settings: Settings, url: str, rows: int) -> dict[str, Timing]:
     table = f"orders_{rows}"
     psql(url, ORDERS.format(rows=rows))
     psql(url, f"vacuum freeze {table}")
@@ -95,7 +93,7 @@ def measure(settings: Settings, launcher: ProcessPoolExecutor, url: str, rows: i
     def load() -> Timing:
         for folder in ("orders", ".weft"):
             shutil.rmtree(settings.work / folder, ignore_errors=True)
-        return launcher.submit(run_weft, settings, "ingest", table=table).result()
+        return run_weft(settings, "ingest", table=table)
 
     copy: list[str | Path] = [program("psql"), "-X", url, "-o", os.devnull, "-c", f"copy {table} to stdout"]
     best = race(settings, {"weft": load, "psql": lambda: run_process(copy, settings.work)})
@@ -108,13 +106,11 @@ def run(settings: Settings) -> None:
     settings = replace(settings, work=settings.work / "ingestion")
     settings.work.mkdir(exist_ok=True)
     sizes = [max(settings.rows // part, 1) for part in (10, 2, 1)]
-    # A child's peak starts at its parent's, so weft is started from a process that never holds data.
-    with ProcessPoolExecutor(1, get_context("spawn")) as launcher, server() as url:
-        launcher.submit(os.getpid).result()
+    with server() as url:
         (settings.work / "weft.toml").write_text(f'[connections.bench]\nurl = "{url}"\n')
-        results = [measure(settings, launcher, url, rows) for rows in sizes]
+        results = [measure(settings, url, rows) for rows in sizes]
     ratios = [best["weft"].wall / best["psql"].wall for best in results]
-    peaks = [(best["weft"].peak_bytes or 0) / (1 << 20) for best in results]
+    peaks = [(best["weft"].peak_bytes) / (1 << 20) for best in results]
     table = [
         [f"{rows:,}", f"{best['weft'].wall:.2f} ({best['weft'].cpu:.2f})", f"{best['psql'].wall:.2f}"]
         + [f"{ratio:.2f}", f"{peak:.0f}"]

@@ -1,9 +1,6 @@
 """Each spilling operator on ten times its memory: the peak resident size, and how the time grows with the rows."""
 
-import os
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import data
@@ -53,10 +50,10 @@ def check(job: str, source: Path, result: Path) -> None:
         raise SystemExit(f"{job}: {result} is out of order")
 
 
-def measure(settings: Settings, launcher: ProcessPoolExecutor, job: str, rows: int) -> Timing:
+def measure(settings: Settings, job: str, rows: int) -> Timing:
     source = wide(settings, rows)
     flags = [f"--memory={MEMORY}", f"--spill-dir={settings.work / 'spill'}"]
-    timing = launcher.submit(run_weft, settings, f"memory_{job}", flags, wide=source).result()
+    timing = run_weft(settings, f"memory_{job}", flags, wide=source)
     check(job, source, settings.work / "weft.parquet")
     return timing
 
@@ -71,17 +68,14 @@ def add_plugin(settings: Settings) -> None:
 def run(settings: Settings) -> None:
     add_plugin(settings)
     table, missed = [], []
-    # A child's peak starts at its parent's, so weft is started from a process that never holds data.
-    with ProcessPoolExecutor(1, get_context("spawn")) as launcher:
-        launcher.submit(os.getpid).result()
-        for job in EXPECTED:
-            small, large = (measure(settings, launcher, job, rows) for rows in (ROWS // 5, ROWS))
-            peak, growth = max(small.peak_bytes or 0, large.peak_bytes or 0) / MEMORY, large.wall / small.wall
-            times = [f"{t.wall:.1f} ({t.cpu:.1f})" for t in (small, large)]
-            table.append([job, f"{peak:.2f}", *times, f"{growth:.1f} ({large.cpu / small.cpu:.1f})"])
-            print(*table[-1], sep=" | ", file=sys.stderr, flush=True)
-            if peak >= MOST_PEAK or growth > MOST_GROWTH:
-                missed.append(job)
+    for job in EXPECTED:
+        small, large = (measure(settings, job, rows) for rows in (ROWS // 5, ROWS))
+        peak, growth = max(small.peak_bytes, large.peak_bytes) / MEMORY, large.wall / small.wall
+        times = [f"{t.wall:.1f} ({t.cpu:.1f})" for t in (small, large)]
+        table.append([job, f"{peak:.2f}", *times, f"{growth:.1f} ({large.cpu / small.cpu:.1f})"])
+        print(*table[-1], sep=" | ", file=sys.stderr, flush=True)
+        if peak >= MOST_PEAK or growth > MOST_GROWTH:
+            missed.append(job)
     header = ["operator", "peak RSS / limit", "seconds (CPU) for 0.5 GiB", "for 2.5 GiB", "growth in time (CPU)"]
     print_table("Larger than memory: --memory 256MiB", header, table)
     if missed:

@@ -3,9 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -68,10 +66,10 @@ def scan(folder: Path) -> str:
     return f"from read_parquet([{files}], hive_types_autocast = true)"
 
 
-def measure(settings: Settings, launcher: ProcessPoolExecutor, case: Case, first: Path) -> dict[str, Timing]:
+def measure(settings: Settings, case: Case) -> dict[str, Timing]:
     own = workspace(settings, "large")
     table, saved = own.work / "orders", own.work / "saved"
-    run_weft(own, case.job, input=first, scd=case.scd)
+    run_weft(own, case.job, input=rows(settings, "stored", settings.rows, "i", FIRST, 0), scd=case.scd)
     table.rename(saved)
     database = connect()
     database.sql(f"create view stored as {scan(saved)}")
@@ -80,36 +78,46 @@ def measure(settings: Settings, launcher: ProcessPoolExecutor, case: Case, first
     def ours() -> Timing:
         shutil.rmtree(table, ignore_errors=True)
         shutil.copytree(saved, table, copy_function=os.link)
-        return launcher.submit(run_weft, own, case.job, case.flags, input=case.changes, scd=case.scd).result()
+        return run_weft(own, case.job, case.flags, input=case.changes, scd=case.scd)
 
     theirs = own.work / "duckdb.parquet"
     rewrite = f"copy ({REWRITES[case.scd]}) to {quoted(theirs)}"
-    timings = race(settings, {"weft": ours, "duckdb": lambda: run_here(lambda: database.sql(rewrite))})
+    timings = race(settings, {"weft": ours, "DuckDB": lambda: run_here(lambda: database.sql(rewrite))})
     digest = "select count(*), sum(hash(id, part::int, columns(* exclude (id, part))))"
     if len({database.sql(f"{digest} {source}").fetchone() for source in (scan(table), f"from {quoted(theirs)}")}) > 1:
         raise SystemExit(f"{case.title}: {table} and {theirs} differ")
     return timings
 
 
-def large(settings: Settings, launcher: ProcessPoolExecutor) -> None:
-    first = rows(settings, "stored", settings.rows, "i", FIRST, 0)
-    spread = rows(settings, "spread", settings.rows // 100, "i * 100 + pick(i, 0, 100)", LATER, 10)
+def spread_changes(settings: Settings) -> Path:
+    return rows(settings, "spread", settings.rows // 100, "i * 100 + pick(i, 0, 100)", LATER, 10)
+
+
+def headline(settings: Settings) -> dict[tuple[str, str], dict[str, Timing]]:
+    """The merges that count among the pipelines, by name and title."""
+    titles = {scd: f"SCD {scd} merge of 1% into Delta" for scd in (1, 2) if settings.wants(f"scd{scd}")}
+    return {
+        (f"scd{scd}", title): measure(settings, Case(title, "merge", scd, spread_changes(settings)))
+        for scd, title in titles.items()
+    }
+
+
+def large(settings: Settings) -> None:
+    spread = spread_changes(settings)
     narrow = rows(settings, "narrow", settings.rows // 100 // PARTITIONS, "i * 100", LATER, 10)
     limit = ["--memory=512MiB"]
     cases = [
-        Case("SCD 1", "merge", 1, spread),
         Case("SCD 1, --memory 512MiB", "merge", 1, spread, limit),
-        Case("SCD 2", "merge", 2, spread),
         Case("SCD 2, --memory 512MiB", "merge", 2, spread, limit),
         Case(f"SCD 1, 1 partition of {PARTITIONS}", "merge_partitioned", 1, narrow),
     ]
     table = []
     for case in cases:
-        timings = measure(settings, launcher, case, first)
-        ours, theirs = timings["weft"], timings["duckdb"]
+        timings = measure(settings, case)
+        ours, theirs = timings["weft"], timings["DuckDB"]
         times = [f"{t.wall:.2f} ({t.cpu:.2f})" for t in (ours, theirs)]
         ratio = f"{ours.wall / theirs.wall:.2f} ({ours.cpu / theirs.cpu:.2f})"
-        table.append([case.title, *times, ratio, str((ours.peak_bytes or 0) >> 20)])
+        table.append([case.title, *times, ratio, str(ours.peak_bytes >> 20)])
     header = ["merge", "weft: seconds (CPU)", "DuckDB", "ratio", "weft's peak MiB"]
     print_table(f"Merging 1% into {settings.rows:,} rows", header, table)
 
@@ -140,8 +148,5 @@ def small(settings: Settings) -> None:
 
 
 def run(settings: Settings) -> None:
-    # A child's peak starts at its parent's, so weft is started from a process that never holds data.
-    with ProcessPoolExecutor(1, get_context("spawn")) as launcher:
-        launcher.submit(os.getpid).result()
-        large(settings, launcher)
+    large(settings)
     small(settings)

@@ -3,8 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from harness import (
     run_here,
     run_process,
     run_weft,
+    spark_session,
 )
 
 CLASSES = {"c": "slug", "rust": "slug", "go": "slug", "python": "slug.Slug"}
@@ -110,25 +110,6 @@ def polars_udf(per_value: bool) -> Runner:
     return in_process(f"Polars, {'per-value' if per_value else 'NumPy'} UDF", run, per_value)
 
 
-@contextmanager
-def spark_session(settings: Settings) -> Iterator[Any]:
-    from pyspark.sql import SparkSession
-
-    spark = (
-        SparkSession.builder.master(f"local[{THREADS}]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.ui.showConsoleProgress", "false")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.sql.warehouse.dir", str(settings.work / "warehouse"))
-        .getOrCreate()
-    )
-    try:
-        spark.sparkContext.addPyFile(slug_udfs.__file__)
-        yield spark
-    finally:
-        spark.stop()
-
-
 def spark_udf(spark: Any, kind: str) -> Runner:
     from pyspark.sql import functions
     from pyspark.sql.pandas.functions import arrow_udf, pandas_udf
@@ -161,10 +142,10 @@ def agreeing(settings: Settings, runners: list[Runner], source: Path, summarise:
 def run(settings: Settings) -> None:
     os.environ["PYSPARK_PYTHON"] = sys.executable
     rows = settings.rows // 5
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     kernels = copy_kernels(settings)
     plugins = [plugin(settings, kernels, language) for language in CLASSES]
-    with spark_session(settings) as spark:
+    with spark_session(settings.work) as spark:
+        spark.sparkContext.addPyFile(slug_udfs.__file__)
         runners = [*plugins, duckdb_udf(True), polars_udf(True), spark_udf(spark, "per-value")]
         runners += [duckdb_udf(False), polars_udf(False), spark_udf(spark, "NumPy"), spark_udf(spark, "pandas")]
         # Comparing every slug also warms each runner up.
