@@ -17,6 +17,7 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var options host.Options
 	var tags []string
+	var cpuProfile string
 	command := &cobra.Command{
 		Use:   "run PIPELINE...",
 		Short: "Build the targets of pipelines",
@@ -33,7 +34,12 @@ A failure stops only the pipelines that read its output.`,
 			}
 			return pipelineArgs(-1)(command, args)
 		},
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			stop, err := startCPUProfile(cpuProfile)
+			if err != nil {
+				return usageError(err)
+			}
+			defer func() { err = cmp.Or(err, stop()) }()
 			pipelines, err := a.loadOrAll(args, options)
 			if err == nil {
 				pipelines, err = tagged(pipelines, tags)
@@ -51,6 +57,7 @@ A failure stops only the pipelines that read its output.`,
 	runFlags(command, &options)
 	tagFlag(command, &tags)
 	command.Flags().BoolVar(&options.FullRefresh, "full-refresh", false, "build each table anew from its input, and forget its marks")
+	command.Flags().StringVar(&cpuProfile, "cpu-profile", "", "write a profile of weft's own code to `FILE`, for go tool pprof")
 	command.Flags().BoolVar(&a.result.wanted, "json", false, "print the outcome, rows and times as JSON")
 	return command
 }
