@@ -7,7 +7,7 @@ export CGO_ENABLED = 0
 # Leaving out debug symbols halves the linking, and the linter runs vet.
 TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
-.PHONY: build demo docs test test-integration lint bench clean
+.PHONY: build demo docs test test-race test-integration lint bench clean
 
 build:
 	$(GO) build -ldflags=-s -o bin/weft ./cmd/weft
@@ -26,6 +26,10 @@ docs:
 
 test:
 	$(TEST) ./...
+
+# The race detector needs cgo, and so a C compiler.
+test-race:
+	CGO_ENABLED=1 $(TEST) -timeout 60m -race ./...
 
 # Only the tests that need other programs: their names start with TestIntegration.
 test-integration:

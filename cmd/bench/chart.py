@@ -1,4 +1,4 @@
-"""Draws the pipelines' ratios as an SVG bar chart that reads on light and dark pages."""
+"""Draws the pipelines' ratios as an SVG bar chart."""
 
 from pathlib import Path
 

@@ -6,11 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
+from all_jobs import JOBS
 from harness import THREADS, Timing, connect, peak_bytes, quoted, run_here, spark_session
 from job import Job
 
@@ -29,15 +33,24 @@ def duckdb_database() -> Any:
     return connect()
 
 
+@cache
+def idle_bytes() -> int:
+    return peak_bytes(os.getpid())
+
+
+def run_loaded(action: Callable[[], object]) -> Timing:
+    """Leaves out the memory that Python and its modules held before the first job."""
+    idle, timing = idle_bytes(), run_here(action)
+    return replace(timing, peak_bytes=timing.peak_bytes - idle)
+
+
 def on_duckdb(job: Job, folder: Path) -> Timing:
     database = duckdb_database()
     tables = ", ".join(f"{name} as not materialized (from {quoted(p)})" for name, p in inputs(job, folder).items())
-    return run_here(lambda: database.execute(f"copy (with {tables} {job.sql}) to {quoted(result(folder, 'DuckDB'))}"))
+    return run_loaded(lambda: database.execute(f"copy (with {tables} {job.sql}) to {quoted(result(folder, 'DuckDB'))}"))
 
 
 def on_polars_engine(job: Job, folder: Path, engine: Any) -> Timing:
-    import polars as pl
-
     def scan(path: Path) -> Any:
         if path.suffix == ".csv":
             return pl.scan_csv(path, try_parse_dates=True)
@@ -47,7 +60,7 @@ def on_polars_engine(job: Job, folder: Path, engine: Any) -> Timing:
         frame = job.polars(**{name: scan(path) for name, path in inputs(job, folder).items()})
         frame.sink_parquet(result(folder, "Polars"), compression="snappy", engine=engine)
 
-    return run_here(run)
+    return run_loaded(run)
 
 
 def on_polars(job: Job, folder: Path) -> Timing:
@@ -87,12 +100,11 @@ def on_spark(job: Job, folder: Path) -> Timing:
 @contextmanager
 def process(run: Callable[[Job, Path], Timing], job: Job, folder: Path) -> Iterator[Callable[[], Timing]]:
     """Gives a function that runs the job again in one new process."""
+    # Polars reads this when the new process loads it.
     os.environ["POLARS_MAX_THREADS"] = str(THREADS)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         yield lambda: pool.submit(run_named, run, job.name, folder).result()
 
 
 def run_named(run: Callable[[Job, Path], Timing], name: str, folder: Path) -> Timing:
-    from all_jobs import JOBS
-
     return run(JOBS[name], folder)
