@@ -22,15 +22,23 @@ func (b Batch) mapped(rows int, change func(*Column) *Column) Batch {
 // View returns the given rows, with NULLs for -1, and copies no value until one is read.
 func (b Batch) View(rows []int32) Batch {
 	// Columns that came through one filter or join share their row numbers, which are then composed once.
-	var lastPicks, lastComposed []int32
+	type composition struct {
+		first *int32
+		rows  []int32
+	}
+	recent := make([]composition, 0, 8)
 	return b.mapped(len(rows), func(c *Column) *Column {
 		if len(c.picks) == 0 {
 			return c.View(rows)
 		}
-		if lastPicks == nil || &lastPicks[0] != &c.picks[0] {
-			lastPicks, lastComposed = c.picks, compose(c.picks, rows)
+		for _, known := range recent[max(len(recent)-16, 0):] {
+			if known.first == &c.picks[0] {
+				return c.base.View(known.rows)
+			}
 		}
-		return c.base.View(lastComposed)
+		composed := compose(c.picks, rows)
+		recent = append(recent, composition{&c.picks[0], composed})
+		return c.base.View(composed)
 	})
 }
 

@@ -87,22 +87,3 @@ func (b Bitmap) slice(from, to int) Bitmap {
 	}
 	return out
 }
-
-func (b Bitmap) take(rows []int32) Bitmap {
-	if b == nil {
-		var signs int32
-		for _, row := range rows {
-			signs |= row
-		}
-		if signs >= 0 {
-			return nil
-		}
-	}
-	out := NoneValid(len(rows))
-	for i, row := range rows {
-		if row >= 0 && b.Has(int(row)) {
-			out.Set(i)
-		}
-	}
-	return out
-}

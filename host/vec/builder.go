@@ -1,6 +1,6 @@
 package vec
 
-import "slices"
+import "math/bits"
 
 // Builder makes a column of any type, row by row or range by range. Kernels that know their length fill a slice instead.
 type Builder struct {
@@ -43,8 +43,8 @@ func (b *Builder) Reserve(rows, bytes int) {
 	if b.values != nil {
 		b.values.reserve(rows)
 	} else if b.t.IsBytes() {
-		b.strings.Offsets = slices.Grow(b.strings.Offsets, rows)
-		b.strings.Data = slices.Grow(b.strings.Data, bytes)
+		b.strings.Offsets = Grow(b.strings.Offsets, rows)
+		b.strings.Data = Grow(b.strings.Data, bytes)
 	}
 }
 
@@ -117,8 +117,12 @@ func (b *Builder) AppendRow(c *Column, row int) {
 // AppendRange adds rows from to to-1 of a column of the builder's type.
 func (b *Builder) AppendRange(c *Column, from, to int) {
 	c = c.Flat()
-	for row := from; c.valid != nil && row < to; row++ {
-		if !c.valid.Has(row) {
+	for start := from; c.valid != nil && start < to; start = start&^63 + 64 {
+		for nulls := ^c.valid[start>>6] >> (start & 63); nulls != 0; nulls &= nulls - 1 {
+			row := start + bits.TrailingZeros64(nulls)
+			if row >= to {
+				break
+			}
 			b.markNull(b.rows + row - from)
 		}
 	}

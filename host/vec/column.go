@@ -21,6 +21,7 @@ type Column struct {
 	base  *Column // of a view or a constant
 	picks []int32 // nil for a constant
 	flat  atomic.Pointer[Column]
+	marks atomic.Pointer[Bitmap] // what Valid returns
 }
 
 // New returns a column of a fixed-width type. T must be the Go type of t's kind.
@@ -69,8 +70,27 @@ func Nulls(t Type, rows int) *Column {
 // Len returns the number of rows.
 func (c *Column) Len() int { return c.rows }
 
-// Valid marks the rows that are not NULL.
-func (c *Column) Valid() Bitmap { return c.Flat().valid }
+// Valid marks the rows that are not NULL. It copies none of a view's values.
+func (c *Column) Valid() Bitmap {
+	if c.base == nil {
+		return c.valid
+	}
+	return c.viewValid()
+}
+
+func (c *Column) viewValid() Bitmap {
+	if known := c.marks.Load(); known != nil {
+		return *known
+	}
+	var valid Bitmap
+	if c.picks != nil {
+		valid = c.base.valid.take(c.picks)
+	} else if !c.base.valid.Has(0) {
+		valid = NoneValid(c.rows)
+	}
+	c.marks.Store(&valid)
+	return valid
+}
 
 // IsNull reports whether a row is NULL. In a loop, use Valid.
 func (c *Column) IsNull(row int) bool {
@@ -125,11 +145,11 @@ func (c *Column) flatten() *Column {
 	case flat != nil:
 		return flat
 	case c.picks != nil:
-		flat = c.base.takeFlat(c.picks)
+		flat = c.base.takeFlat(c.picks, c.viewValid())
 	case c.base.values != nil && c.base.valid.Has(0):
 		flat = &Column{Type: c.Type, rows: c.rows, values: c.base.values.repeat(c.rows)}
 	default:
-		flat = c.base.takeFlat(make([]int32, c.rows))
+		flat = c.base.takeFlat(make([]int32, c.rows), c.viewValid())
 	}
 	c.flat.Store(flat)
 	return flat

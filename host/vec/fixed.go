@@ -1,9 +1,6 @@
 package vec
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // Fixed is the Go types that hold fixed-width values. Kind says which holds which.
 type Fixed interface {
@@ -53,12 +50,8 @@ func newFixed(t Type) fixedValues {
 }
 
 func (f *fixed[T]) take(rows []int32) fixedValues {
-	values, out := *f, make(fixed[T], len(rows))
-	for i, row := range rows {
-		if row >= 0 {
-			out[i] = values[row]
-		}
-	}
+	out := fixed[T](Unset[T](len(rows)))
+	Gather(out, *f, rows)
 	return &out
 }
 
@@ -68,7 +61,10 @@ func (f *fixed[T]) slice(from, to int) fixedValues {
 }
 
 func (f *fixed[T]) repeat(count int) fixedValues {
-	out := slices.Repeat((*f)[:1], count)
+	out := fixed[T](Unset[T](count))
+	for done := copy(out, (*f)[:1]); done < count; {
+		done += copy(out[done:], out[:done])
+	}
 	return &out
 }
 
@@ -86,7 +82,7 @@ func (f *fixed[T]) appendValue(value any) bool {
 	return ok
 }
 
-func (f *fixed[T]) reserve(count int) { *f = slices.Grow(*f, count) }
+func (f *fixed[T]) reserve(count int) { *f = Grow(*f, count) }
 
 func (f *fixed[T]) at(row int) any { return (*f)[row] }
 

@@ -4,7 +4,8 @@ package vec
 func (c *Column) Repeat(row, count int) *Column {
 	one, at := c.locate(row)
 	if one.rows != 1 || at != 0 {
-		one = one.takeFlat([]int32{int32(at)})
+		rows := []int32{int32(at)}
+		one = one.takeFlat(rows, one.valid.take(rows))
 	}
 	return &Column{Type: c.Type, rows: count, base: one}
 }
@@ -20,36 +21,21 @@ func (c *Column) View(rows []int32) *Column {
 	if c.picks != nil {
 		return c.base.View(compose(c.picks, rows))
 	}
-	var signs int32
-	for _, row := range rows {
-		signs |= row
-	}
-	if signs >= 0 {
+	if !hasNegative(rows) {
 		return c.Repeat(0, len(rows))
 	}
-	picks := make([]int32, len(rows))
+	picks := Unset[int32](len(rows))
 	for i, row := range rows {
 		picks[i] = min(row, 0)
 	}
 	return c.base.View(picks)
 }
 
-func compose(picks, rows []int32) []int32 {
-	out := make([]int32, len(rows))
-	for i, row := range rows {
-		if row >= 0 {
-			row = picks[row]
-		}
-		out[i] = row
-	}
-	return out
-}
-
 // Take returns a flat copy of the given rows, with NULL for -1. The caller may reuse rows afterwards.
 func (c *Column) Take(rows []int32) *Column { return c.View(rows).Flat() }
 
-func (c *Column) takeFlat(rows []int32) *Column {
-	out := &Column{Type: c.Type, rows: len(rows), valid: c.valid.take(rows)}
+func (c *Column) takeFlat(rows []int32, valid Bitmap) *Column {
+	out := &Column{Type: c.Type, rows: len(rows), valid: valid}
 	switch {
 	case c.values != nil:
 		out.values = c.values.take(rows)
@@ -137,23 +123,7 @@ func (c *Column) Owners() []int32 {
 }
 
 // TrueRows returns the rows in which a boolean column is true.
-func (c *Column) TrueRows() []int32 {
-	values, valid := Values[bool](c), c.Valid()
-	rows, count := make([]int32, len(values)), 0
-	// Writing always and advancing by the value avoids a branch that half-selective filters mispredict.
-	if valid == nil {
-		for row, value := range values {
-			rows[count] = int32(row)
-			count += bit(value)
-		}
-		return rows[:count]
-	}
-	for row, value := range values {
-		rows[count] = int32(row)
-		count += bit(value) & int(valid[row>>6]>>(row&63))
-	}
-	return rows[:count]
-}
+func (c *Column) TrueRows() []int32 { return BitmapOf(Values[bool](c)).And(c.Valid()).Rows(c.rows) }
 
 func bit(value bool) int {
 	if value {

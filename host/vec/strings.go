@@ -10,7 +10,7 @@ type Strings struct {
 
 // MakeStrings returns an empty Strings with room for the rows and bytes.
 func MakeStrings(rows, bytes int) Strings {
-	return Strings{Offsets: make([]int, 1, rows+1), Data: make([]byte, 0, bytes)}
+	return Strings{Offsets: append(Unset[int](rows + 1)[:0], 0), Data: Unset[byte](bytes)[:0]}
 }
 
 // Len returns the number of rows.
@@ -49,40 +49,9 @@ func (s *Strings) End() { s.Offsets = append(s.Offsets, len(s.Data)) }
 func (s *Strings) appendRange(from *Strings, first, last int) {
 	shift := len(s.Data) - from.Offsets[first]
 	s.Data = append(s.Data, from.Data[from.Offsets[first]:from.Offsets[last]]...)
+	offsets := s.Offsets
 	for _, end := range from.Offsets[first+1 : last+1] {
-		s.Offsets = append(s.Offsets, end+shift)
+		offsets = append(offsets, end+shift)
 	}
-}
-
-func (s *Strings) take(rows []int32) Strings {
-	offsets := takeOffsets(s.Offsets, rows)
-	size := offsets[len(rows)]
-	// Short values move as one 16-byte word, which is cheaper than a call to copy; the slack takes the overrun.
-	const word = 16
-	data := make([]byte, size+word)
-	for i, row := range rows {
-		if row < 0 {
-			continue
-		}
-		start, end := s.Offsets[row], s.Offsets[row+1]
-		if end-start <= word && start+word <= len(s.Data) {
-			*(*[word]byte)(data[offsets[i]:]) = [word]byte(s.Data[start:])
-		} else {
-			copy(data[offsets[i]:], s.Data[start:end])
-		}
-	}
-	return Strings{offsets, data[:size]}
-}
-
-// takeOffsets returns the offsets, from 0, that the rows have when they are laid end to end.
-func takeOffsets(offsets []int, rows []int32) []int {
-	out := make([]int, len(rows)+1)
-	total := 0
-	for i, row := range rows {
-		if row >= 0 {
-			total += offsets[row+1] - offsets[row]
-		}
-		out[i+1] = total
-	}
-	return out
+	s.Offsets = offsets
 }
