@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/weft/weft/cmd/weft/internal/heap"
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/diag"
 )
@@ -134,20 +133,11 @@ func parseSize(text string) (int64, error) {
 	return 0, errors.New("write a size such as 512MiB or 4GiB")
 }
 
-// tuneRuntime fits Go's scheduler and collector to the options. GOMEMLIMIT and GOGC, if set, have the last word.
+// tuneRuntime fits Go's scheduler and heap to the options.
 func (a *app) tuneRuntime(options *host.Options) {
-	const largestBallast, leastLimit = 48 << 20, 128 << 20
 	if options.Workers > 0 && options.Workers < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(options.Workers)
 	}
 	options.Memory = cmp.Or(options.Memory, host.DefaultMemory())
-	limit := max(options.Memory/8*9, leastLimit)
-	if os.Getenv("GOGC") == "" {
-		// A streaming run holds little and drops batches fast, so it would collect every few milliseconds. The ballast
-		// counts as live, which spaces collections out, and takes no real memory.
-		a.ballast = make([]byte, min(largestBallast, limit/8))
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(limit + int64(len(a.ballast)))
-	}
+	a.tuned.Do(func() { heap.Tune(options.Memory) })
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,8 +41,7 @@ type app struct {
 	result result
 	// closing is printed last, after any errors.
 	closing string
-	// ballast is never touched; see tuneRuntime.
-	ballast []byte
+	tuned   sync.Once
 }
 
 func main() { os.Exit(execute(os.Args[1:])) }
@@ -57,7 +57,6 @@ func execute(args []string) int {
 		err = usageError(diag.Errorf(diag.Span{}, "%w", err).WithHint(usageHint(command, err)))
 		a.result.wanted = slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 	}
-	runtime.KeepAlive(a.ballast)
 	return a.finish(ctx, err)
 }
 
