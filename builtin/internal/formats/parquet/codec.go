@@ -16,6 +16,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/weft/weft/builtin/internal/formats/parquet/internal/unsnappy"
 	"github.com/weft/weft/host/format"
 )
 
@@ -133,7 +134,7 @@ func (d *decompressor) snappy(page []byte, size int) ([]byte, error) {
 		return nil, errPageSize
 	}
 	d.out = resize(d.out, size)
-	return s2.Decode(d.out, page)
+	return unsnappy.Decode(d.out, page)
 }
 
 func (d *decompressor) zstandard(page []byte, size int) (_ []byte, err error) {

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/klauspost/compress/s2"
 	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/weft/weft/builtin/internal/formats/parquet/internal/unsnappy"
 )
 
 // snappyWindow is how far back Google's compressor copies from. The format allows more.
@@ -61,7 +62,7 @@ func (r *snappyReader) decodePiece() error {
 		r.block = binary.LittleEndian.AppendUint16(append(r.block, literalWithTwoByteLength), uint16(len(window)-1))
 	}
 	r.block = append(append(r.block, window...), elements[:length]...)
-	if r.out, err = s2.Decode(resize(r.out, len(window)+size), r.block); err != nil {
+	if r.out, err = unsnappy.Decode(resize(r.out, len(window)+size), r.block); err != nil {
 		return r.decodeWhole()
 	}
 	r.unread = r.out[len(window):]

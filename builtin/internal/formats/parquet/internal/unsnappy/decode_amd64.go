@@ -1,0 +1,116 @@
+package unsnappy
+
+import (
+	"encoding/binary"
+
+	"golang.org/x/sys/cpu"
+)
+
+const (
+	literal, copy1, copy2, copy4 = 0, 1, 2, 3
+
+	longestShortLiteral = 60
+	// margin is how far past an element's start the assembly may read and write.
+	margin = 96
+	// stride bounds one call of the assembly, during which the collector must wait.
+	stride = 1 << 20
+)
+
+// tables is what the assembly knows of each tag, and of each offset up to 16.
+type tables struct {
+	length     [256]uint32 // 0 if the element is left to Go
+	offsetMask [256]uint32 // of the two bytes after the tag
+	offsetHigh [256]uint32
+	// leastOffset is the offset from which one move of 32 bytes does the element, and does not wait for recent stores.
+	leastOffset [256]uint32
+	pattern     [17][16]byte // repeats the first bytes
+	step        [17]uint32   // the bytes in the pattern's whole repeats
+}
+
+var known = makeTables()
+
+func makeTables() (t tables) {
+	const never = 1 << 16
+	for tag := range uint32(256) {
+		length, least := tag>>2+1, uint32(17)
+		switch tag & 3 {
+		case literal:
+			if least = 0; length > longestShortLiteral {
+				length = 0
+			}
+		case copy1:
+			length, t.offsetMask[tag], t.offsetHigh[tag] = 4+tag>>2&7, 0xff, tag>>5<<8
+		case copy2:
+			least, t.offsetMask[tag] = max(least, length), 0xffff
+		case copy4:
+			length = 0
+		}
+		if length == 0 || length > 32 {
+			least = never
+		}
+		t.length[tag], t.leastOffset[tag] = length, least
+	}
+	for offset := 1; offset <= 16; offset++ {
+		for i := range 16 {
+			t.pattern[offset][i] = byte(i % offset)
+		}
+		t.step[offset] = uint32(16 - 16%offset)
+	}
+	return t
+}
+
+// decodeShort decodes elements from src[s] to dst[d], until one is long or wrong, or would start at an end.
+// Each slice must go on for margin bytes past its end.
+//
+//go:noescape
+func decodeShort(dst, src *byte, d, s, dEnd, sEnd int, t *tables) (nextD, nextS int)
+
+// decodeFast reports whether it filled dst from a sound block.
+func decodeFast(dst, src []byte) bool {
+	size, s := binary.Uvarint(src)
+	if !cpu.X86.HasAVX2 || s <= 0 || s > binary.MaxVarintLen32 || size != uint64(len(dst)) {
+		return false
+	}
+	d, sound := 0, true
+	for s < len(src) && sound {
+		if dEnd, sEnd := len(dst)-margin, len(src)-margin; d < dEnd && s < sEnd {
+			d, s = decodeShort(&dst[0], &src[0], d, s, min(dEnd, d+stride), sEnd, &known)
+		}
+		d, s, sound = decodeOne(dst, src, d, s)
+	}
+	return sound && d == len(dst)
+}
+
+func decodeOne(dst, src []byte, d, s int) (nextD, nextS int, sound bool) {
+	tag := int(src[s])
+	length := tag>>2 + 1
+	extra := [4]int{max(0, length-longestShortLiteral), 1, 2, 4}[tag&3]
+	if s++; extra > len(src)-s {
+		return d, s, false
+	}
+	number := 0
+	for i, b := range src[s : s+extra] {
+		number |= int(b) << (8 * i)
+	}
+	s += extra
+	switch tag & 3 {
+	case literal:
+		if extra > 0 {
+			length = number + 1
+		}
+		if length > len(src)-s || length > len(dst)-d {
+			return d, s, false
+		}
+		copy(dst[d:], src[s:s+length])
+		return d + length, s + length, true
+	case copy1:
+		length, number = 4+tag>>2&7, number|tag>>5<<8
+	}
+	if number == 0 || number > d || length > len(dst)-d {
+		return d, s, false
+	}
+	for from, end := d-number, d+length; d < end; {
+		d += copy(dst[d:end], dst[from:d])
+	}
+	return d, s, true
+}
