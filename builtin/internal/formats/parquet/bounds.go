@@ -1,8 +1,6 @@
 package parquet
 
 import (
-	"bytes"
-	"cmp"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -15,53 +13,48 @@ import (
 // maxBoundBytes is where the bounds of strings are cut.
 const maxBoundBytes = 128
 
-// findBounds returns the least and greatest of the values, or nil if there are none or one is NaN.
-func findBounds(l *outputLeaf, runs []values) (low, high []byte) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(v values) bool { return v.len() == 0 })
-	if len(runs) == 0 {
+// bounds returns the least and greatest of the values, or nil if there are none or one is NaN.
+func (c *leafChunk) bounds() (low, high []byte) {
+	l := c.leaf
+	switch {
+	case c.count == 0:
 		return nil, nil
+	case l.physical == meta.Float:
+		return floatBounds(cast[float32](c.fixed))
+	case l.physical == meta.Double:
+		return floatBounds(cast[float64](c.fixed))
+	case l.physical == meta.FixedLenByteArray:
+		both := toBigEndian([]vec.Int128{c.leastWide, c.greatestWide}, l.width)
+		return both.at(0), both.at(1)
+	case l.width > 0:
+		return cast[byte]([]int64{c.least})[:l.width], cast[byte]([]int64{c.greatest})[:l.width]
 	}
-	switch l.physical {
-	case meta.Boolean:
-		return integerBounds[uint8](runs)
-	case meta.Int32:
-		return integerBounds[int32](runs)
-	case meta.Int64:
-		return integerBounds[int64](runs)
-	case meta.Float:
-		return floatBounds[float32](runs)
-	case meta.Double:
-		return floatBounds[float64](runs)
-	case meta.FixedLenByteArray:
-		return byteBounds(runs, 0x80)
-	}
-	low, high = byteBounds(runs, 0)
-	return truncate(low, high, l.t.Kind == vec.String)
+	low, high = truncate(c.texts.Low, c.texts.High, l.t.Kind == vec.String)
+	return slices.Clone(low), slices.Clone(high)
 }
 
-func integerBounds[T uint8 | int32 | int64](runs []values) (low, high []byte) {
-	least := cast[T](runs[0].data)[0]
-	greatest := least
-	for _, run := range runs {
-		for _, value := range cast[T](run.data) {
-			least, greatest = min(least, value), max(greatest, value)
-		}
+func integerBounds[T uint8 | int32 | int64](numbers []T) (least, greatest int64) {
+	low, high := numbers[0], numbers[0]
+	for ; len(numbers) >= 4; numbers = numbers[4:] {
+		a, b, c, d := numbers[0], numbers[1], numbers[2], numbers[3]
+		low, high = min(low, min(min(a, b), min(c, d))), max(high, max(max(a, b), max(c, d)))
 	}
-	return cast[byte]([]T{least}), cast[byte]([]T{greatest})
+	for _, number := range numbers {
+		low, high = min(low, number), max(high, number)
+	}
+	return int64(low), int64(high)
 }
 
-func floatBounds[T float32 | float64](runs []values) (low, high []byte) {
+func floatBounds[T float32 | float64](numbers []T) (low, high []byte) {
 	least, greatest := T(math.Inf(1)), T(math.Inf(-1))
-	for _, run := range runs {
-		for _, value := range cast[T](run.data) {
-			if value >= least && value <= greatest {
-				continue
-			}
-			if math.IsNaN(float64(value)) {
-				return nil, nil
-			}
-			least, greatest = min(least, value), max(greatest, value)
+	for _, value := range numbers {
+		if value >= least && value <= greatest {
+			continue
 		}
+		if math.IsNaN(float64(value)) {
+			return nil, nil
+		}
+		least, greatest = min(least, value), max(greatest, value)
 	}
 	// The bounds must cover both zeros.
 	if least == 0 {
@@ -71,27 +64,6 @@ func floatBounds[T float32 | float64](runs []values) (low, high []byte) {
 		greatest = 0
 	}
 	return cast[byte]([]T{least}), cast[byte]([]T{greatest})
-}
-
-// byteBounds orders values by their bytes, with sign flipped in the first.
-func byteBounds(runs []values, sign byte) (low, high []byte) {
-	compare := func(a, b []byte) int {
-		if len(a) > 0 && len(b) > 0 && a[0] != b[0] {
-			return cmp.Compare(a[0]^sign, b[0]^sign)
-		}
-		return bytes.Compare(a, b)
-	}
-	low, high = runs[0].at(0), runs[0].at(0)
-	for _, run := range runs {
-		for i := range run.len() {
-			if value := run.at(i); compare(value, high) > 0 {
-				high = value
-			} else if compare(value, low) < 0 {
-				low = value
-			}
-		}
-	}
-	return append([]byte{}, low...), append([]byte{}, high...)
 }
 
 // truncate shortens bounds that are long, rounding the upper one up. Text stays valid.

@@ -51,14 +51,11 @@ type compressor struct {
 	}
 }
 
-// compress returns bytes that are good until the next call. The codec must be the same in every call.
+// compress returns bytes that are good until the next call. The codec must be the same in every call, and not snappy.
 func (c *compressor) compress(codec meta.CompressionCodec, page []byte) (_ []byte, err error) {
 	switch codec {
 	case meta.Uncompressed:
 		return page, nil
-	case meta.Snappy:
-		c.out = resize(c.out, s2.MaxEncodedLen(len(page)))
-		return s2.EncodeSnappy(c.out, page), nil
 	case meta.Lz4Raw:
 		if c.lz4 == nil {
 			c.lz4 = new(lz4.Compressor)

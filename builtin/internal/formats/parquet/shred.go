@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"errors"
-	"math/bits"
 
 	"github.com/weft/weft/host/vec"
 )
@@ -13,9 +12,18 @@ type piece struct {
 	column *vec.Column
 	// rep and def are nil for a top-level leaf, whose levels are its NULLs.
 	rep, def []byte
-	// The values that are not NULL, in either form or both.
-	values *values
-	codes  []int32
+	// The values that are not NULL are some rows of a flat base, or if whole, all of them. Valid marks their places.
+	base  *vec.Column
+	rows  []int32
+	whole bool
+	valid vec.Bitmap
+}
+
+func (p *piece) levels() int {
+	if p.def != nil {
+		return len(p.def)
+	}
+	return p.column.Len()
 }
 
 var errRequired = errors.New("it holds a NULL, and is declared never to")
@@ -97,47 +105,13 @@ func (p *piece) expand(rows []int32, depth uint8) []int32 {
 	return elements
 }
 
-// appendDef appends the piece's definition levels.
-func (p *piece) appendDef(def []byte) []byte {
-	if p.def != nil {
-		return append(def, p.def...)
-	}
-	def, added := extend(def, p.column.Len())
-	var valid vec.Bitmap
-	if base, picks, isView := p.column.Encoded(); isView && base.Valid() == nil {
-		for i, pick := range picks {
-			added[i] = byte(^uint32(pick) >> 31)
-		}
-		return def
-	} else if valid = p.column.Valid(); valid == nil {
-		added[0] = 1
-		for filled := 1; filled < len(added); filled *= 2 {
-			copy(added[filled:], added[:filled])
-		}
-		return def
-	}
-	for i := range added {
-		added[i] = byte(valid[i>>6] >> (i & 63) & 1)
-	}
-	return def
-}
-
-// physical returns the values that are not NULL.
-func (p *piece) physical(width int) *values {
-	if p.values == nil {
-		v := physicalValues(p.column, width)
-		p.values = &v
-	}
-	return p.values
-}
-
 // physicalValues returns a column's values that are not NULL, as they are written. It may share the column's memory.
 func physicalValues(c *vec.Column, width int) values {
 	if c.Type.Kind == vec.Void {
 		return makeValues(width, 0)
 	}
 	if c.NullCount() > 0 {
-		c = c.Flat().Take(markedRows(c.Valid(), c.Len()))
+		c = c.Flat().Take(appendMarked(nil, c.Valid(), c.Len()))
 	}
 	switch t := c.Type; {
 	case t.IsBytes():
@@ -148,18 +122,4 @@ func physicalValues(c *vec.Column, width int) values {
 		return values{width: width, data: cast[byte](converted[int32](int64sOf(c)))}
 	}
 	return values{width: width, data: c.Raw()}
-}
-
-func markedRows(valid vec.Bitmap, count int) []int32 {
-	rows := make([]int32, 0, count)
-	for i, word := range valid {
-		for ; word != 0; word &= word - 1 {
-			row := i<<6 + bits.TrailingZeros64(word)
-			if row >= count {
-				return rows
-			}
-			rows = append(rows, int32(row))
-		}
-	}
-	return rows
 }

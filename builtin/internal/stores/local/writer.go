@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/weft/weft/host/store"
 )
@@ -20,6 +21,8 @@ const (
 	sweptSlots   = 8
 	maxSlots     = 4096
 )
+
+const writeBackBytes = 2 << 20
 
 func isStaged(name string) bool { return name[0] == '.' && strings.HasSuffix(name, stagedSuffix) }
 
@@ -37,6 +40,9 @@ type writer struct {
 	exclusive bool
 	made      []string // the folders made for the file, innermost first
 	ended     bool
+	// unsent counts the bytes since write-back last started, and sending is set while it is being started.
+	unsent  int
+	sending atomic.Bool
 }
 
 // Create stages a file, making the folders above it. A file that is replaced keeps its permissions, and a symbolic
@@ -132,6 +138,14 @@ func (w *writer) Write(p []byte) (int, error) {
 	n, err := w.file.Write(p)
 	if err != nil {
 		return n, w.failed(err)
+	}
+	// The disk works while the rest is computed, so that the commit has little to wait for.
+	if w.unsent += n; w.unsent >= writeBackBytes && w.sending.CompareAndSwap(false, true) {
+		w.unsent = 0
+		go func() {
+			defer w.sending.Store(false)
+			startWriteBack(w.file)
+		}()
 	}
 	return n, nil
 }

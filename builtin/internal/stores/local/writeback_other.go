@@ -1,0 +1,8 @@
+//go:build !linux
+
+package local
+
+import "os"
+
+// startWriteBack leaves the timing to the system.
+func startWriteBack(*os.File) {}
