@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/engine/sorter"
@@ -20,28 +21,45 @@ func (o *operator) sort(ctx context.Context, spec *plan.Sort) (stream, error) {
 // sorted drains a stream and returns its rows in a stable order, spilling as needed. Unless limit is negative, only
 // so many of the first rows are sure to be there.
 func (o *operator) sorted(ctx context.Context, in stream, keys []expr.SortKey, limit int64) (stream, error) {
-	s := sorter.New(o.space, limit)
+	by, computed := sortColumns(keys)
+	s := sorter.New(o.space, sorter.Spec{By: by, Computed: len(computed), Limit: limit})
 	err := o.drain(ctx, in, func(w *worker, batch vec.Batch, position int64) error {
-		columns := make([]sorter.Key, len(keys))
-		for i, key := range keys {
-			column, err := expr.Eval(w.ctx, key.Expr, batch)
-			if err != nil {
-				return err
-			}
-			columns[i] = sorter.Key{Column: column, Descending: key.Descending, NullsFirst: key.NullsFirst}
+		values, err := withColumns(w.ctx, batch, nil, computed)
+		if err != nil {
+			return err
 		}
-		return s.Add(w.ctx, w.id, batch, columns, position)
+		batch.Columns = slices.Concat(values.Columns, batch.Columns)
+		return s.Add(w.ctx, w.id, batch, position)
 	})
-	if err == nil {
-		err = o.parallel(ctx, o.Workers, func(w *worker, i int) error { return s.Flush(w.ctx, i) })
+	if err != nil {
+		return stream{}, err
 	}
-	for err == nil {
-		merges := s.Passes()
-		if len(merges) == 0 {
-			ranges := s.Ranges()
-			return numbered(len(ranges), func(_ *worker, i int, emit emitter) error { return ranges[i](emit) }).onClose(s.Close), nil
+	return o.finishSort(ctx, s)
+}
+
+// sortColumns returns keys as columns of a batch that starts with the values of the computed ones.
+func sortColumns(keys []expr.SortKey) (by []sorter.By, computed []*expr.Expr) {
+	for _, key := range keys {
+		by = append(by, sorter.By{Column: len(computed), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		if key.Expr.Op != expr.Column {
+			computed = append(computed, key.Expr)
 		}
-		err = o.parallel(ctx, len(merges), func(w *worker, i int) error { return merges[i](w.ctx) })
 	}
-	return stream{}, err
+	for i, key := range keys {
+		if key.Expr.Op == expr.Column {
+			by[i].Column = len(computed) + key.Expr.Index
+		}
+	}
+	return by, computed
+}
+
+// finishSort returns the rows of a sorter that has them all, with a morsel for each of its ranges.
+func (o *operator) finishSort(ctx context.Context, s *sorter.Sorter) (stream, error) {
+	for tasks := s.Tasks(); len(tasks) > 0; tasks = s.Tasks() {
+		if err := o.parallel(ctx, len(tasks), func(w *worker, i int) error { return tasks[i](w.ctx, w.id) }); err != nil {
+			return stream{}, err
+		}
+	}
+	ranges := s.Ranges()
+	return numbered(len(ranges), func(w *worker, i int, emit emitter) error { return ranges[i](w.id, emit) }).onClose(s.Close), nil
 }

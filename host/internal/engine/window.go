@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/engine/sorter"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/internal/engine/window"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
 
-// window sorts its input and cuts it between partitions. Batches of whole partitions are computed on all workers, and a
-// long partition from a tape that may spill.
+// window sorts its input. Where each range of the sort holds whole partitions, the worker that sorts it computes it.
+// Otherwise the rows are cut between partitions in order, and a long partition is computed from a tape that may spill.
 func (o *operator) window(ctx context.Context, spec *plan.Window) (stream, error) {
 	in, err := o.input(ctx, 0)
 	if err != nil {
@@ -27,17 +28,33 @@ func (o *operator) window(ctx context.Context, spec *plan.Window) (stream, error
 		}
 		return emit(batch)
 	})
-	switch {
-	case spec.Top > 0 && spec.Top <= maxTop:
-		in, err = o.sortedTop(ctx, in, order, len(spec.PartitionBy), int(spec.Top), width+len(computed))
-	case len(order) > 0:
-		in, err = o.sorted(ctx, in, order, -1)
-	}
-	if err != nil {
-		return stream{}, err
-	}
 	c := &cutter{o: o, program: window.Compile(width, spec.Functions), order: order, partitionKeys: len(spec.PartitionBy)}
+	if len(order) > 0 {
+		s, err := o.sortPartitions(ctx, in, order, spec, width+len(computed))
+		if err == nil {
+			in, err = o.finishSort(ctx, s)
+		}
+		if err != nil {
+			return stream{}, err
+		}
+		if s.WholeGroups() {
+			return in.wrapped(c.wholePartitions), nil
+		}
+	}
 	return o.pipe(ctx, func(ctx context.Context, emit emitter) error { return c.run(ctx, in, emit) }).mapped(c.finish), nil
+}
+
+// sortPartitions drains rows of so many columns into a sorter.
+func (o *operator) sortPartitions(ctx context.Context, in stream, order []expr.SortKey, spec *plan.Window, width int) (*sorter.Sorter, error) {
+	by, _ := sortColumns(order)
+	sorting := sorter.Spec{By: by, Limit: -1, GroupKeys: len(spec.PartitionBy), Top: int(max(spec.Top, 0))}
+	if spec.Top > 0 && spec.Top <= maxTop {
+		sorting.By = append(by, sorter.By{Column: width})
+		s := sorter.New(o.space, sorting)
+		return s, o.addLeaders(ctx, in, s, order)
+	}
+	s := sorter.New(o.space, sorting)
+	return s, o.drain(ctx, in, func(w *worker, batch vec.Batch, position int64) error { return s.Add(w.ctx, w.id, batch, position) })
 }
 
 // windowKeys returns the partition and order keys as columns, and the expressions to append for them.
@@ -92,28 +109,53 @@ func (c *cutter) run(ctx context.Context, in stream, emit emitter) error {
 }
 
 // starts marks the rows that differ in some key from the row before, beside those that are marked already.
-func (c *cutter) starts(batch vec.Batch, order []expr.SortKey, marks []bool) []bool {
-	marks[0] = marks[0] || c.previous.Rows == 0
+func starts(previous, batch vec.Batch, order []expr.SortKey, marks []bool) []bool {
+	marks[0] = marks[0] || previous.Rows == 0
 	for _, key := range order {
 		column := batch.Columns[key.Expr.Index]
-		marks[0] = marks[0] || vec.Comparator(c.previous.Columns[key.Expr.Index], column)(c.previous.Rows-1, 0) != 0
-		compare := vec.Comparator(column, column)
-		for i := 1; i < len(marks); i++ {
-			marks[i] = marks[i] || compare(i-1, i) != 0
+		if !marks[0] {
+			last := previous.Columns[key.Expr.Index].Slice(previous.Rows-1, previous.Rows)
+			marks[0] = vec.Comparator(last, column.Slice(0, 1))(0, 0) != 0
 		}
+		sorter.MarkChanges(marks, column)
 	}
 	return marks
 }
 
-func (c *cutter) take(ctx context.Context, batch vec.Batch, emit emitter) error {
-	partitions := c.starts(batch, c.order[:c.partitionKeys], make([]bool, batch.Rows))
-	peers := c.starts(batch, c.order[c.partitionKeys:], slices.Clone(partitions))
-	c.previous = batch
-	batch, err := withColumns(ctx, batch, batch.Columns[:len(c.o.inputs[0].Schema)], c.program.Inputs)
-	if err != nil {
+// forTape returns a batch with the columns that the program reads, and which of its rows start a partition.
+func (c *cutter) forTape(ctx context.Context, previous, batch vec.Batch) (_ vec.Batch, partitions []bool, err error) {
+	partitions = starts(previous, batch, c.order[:c.partitionKeys], make([]bool, batch.Rows))
+	peers := partitions
+	if c.program.ReadsPeers() {
+		peers = starts(previous, batch, c.order[c.partitionKeys:], slices.Clone(partitions))
+	}
+	batch, err = withColumns(ctx, batch, batch.Columns[:len(c.o.inputs[0].Schema)], c.program.Inputs)
+	batch.Columns = append(batch.Columns, vec.New(vec.Bool.Type(), partitions, nil), vec.New(vec.Bool.Type(), peers, nil))
+	return batch, partitions, err
+}
+
+// wholePartitions computes a morsel that needs no cutting.
+func (c *cutter) wholePartitions(m morsel) morsel {
+	return func(w *worker, emit emitter) error {
+		var previous vec.Batch
+		var batches []vec.Batch
+		err := m(w, func(batch vec.Batch) error {
+			ready, _, err := c.forTape(w.ctx, previous, batch)
+			previous, batches = batch, append(batches, ready)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return c.compute(w, emit, batches...)
+	}
+}
+
+func (c *cutter) take(ctx context.Context, sorted vec.Batch, emit emitter) error {
+	batch, partitions, err := c.forTape(ctx, c.previous, sorted)
+	if c.previous = sorted; err != nil {
 		return err
 	}
-	batch.Columns = append(batch.Columns, vec.New(vec.Bool.Type(), partitions, nil), vec.New(vec.Bool.Type(), peers, nil))
 	first, last := slices.Index(partitions, true), batch.Rows-1
 	if first < 0 {
 		return c.hold(batch)
@@ -185,7 +227,11 @@ func (c *cutter) finish(w *worker, batch vec.Batch, emit emitter) error {
 	if batch.Columns = batch.Columns[:last]; tag == nil {
 		return emit(batch)
 	}
+	return c.compute(w, emit, batch)
+}
+
+func (c *cutter) compute(w *worker, emit emitter, batches ...vec.Batch) error {
 	store := c.o.space.NewStore(2 * c.o.Workers)
 	defer store.Close()
-	return c.program.Run(w.ctx, window.TapeOf(store, batch), emit)
+	return c.program.Run(w.ctx, window.TapeOf(store, batches...), emit)
 }

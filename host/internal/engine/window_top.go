@@ -14,39 +14,46 @@ import (
 // maxTop is the most rows for each key that are kept in a list. For more, sorting everything is as quick.
 const maxTop = 256
 
-// sortedTop is sorted, but may leave out rows that are not among the first few of their partition, which the first
-// keys give. Each worker keeps its best rows for each key, and hands them on when its memory is full.
-func (o *operator) sortedTop(ctx context.Context, in stream, order []expr.SortKey, partitionKeys, top, width int) (stream, error) {
-	store := o.space.NewStore(4)
-	defer store.Close()
-	kept, all := store.NewBuffer(), make([]leaders, o.Workers)
+// cachedLeaders is the most rows that a worker picks out by hashing while the sort has room. More would miss the cache,
+// which costs more than sorting them.
+const cachedLeaders = 64 << 10
+
+// addLeaders drains a stream into a sorter, with a column of positions, but may leave out rows that are not among the
+// first few of their partition. Each worker keeps its best rows for each key, and hands them on when its memory is full.
+func (o *operator) addLeaders(ctx context.Context, in stream, s *sorter.Sorter, order []expr.SortKey) error {
+	all := make([]leaders, o.Workers)
 	for i := range all {
-		all[i] = leaders{top: top, order: order[partitionKeys:], lease: o.space.Lease(2 * o.Workers)}
-		for _, key := range order[:partitionKeys] {
+		all[i] = leaders{top: s.Top, order: order[s.GroupKeys:], lease: o.space.Lease(2 * o.Workers)}
+		for _, key := range order[:s.GroupKeys] {
 			all[i].columns, all[i].types = append(all[i].columns, key.Expr.Index), append(all[i].types, key.Expr.Type)
 		}
 	}
-	handOn := func(l *leaders) error { return l.handOn(o.BatchRows, kept.Add) }
+	handOn := func(w *worker, l *leaders) error {
+		return l.handOn(o.BatchRows, func(batch vec.Batch) error { return s.Add(w.ctx, w.id, batch, 0) })
+	}
 	err := o.drain(ctx, in, func(w *worker, batch vec.Batch, position int64) error {
-		if l := &all[w.id]; !l.add(batch, position) {
-			return handOn(l)
+		l := &all[w.id]
+		if l.live > cachedLeaders && s.Resident() {
+			return s.Add(w.ctx, w.id, withPositions(batch, position), position)
+		}
+		if !l.add(batch, position) {
+			return handOn(w, l)
 		}
 		return nil
 	})
-	if err == nil {
-		err = o.parallel(ctx, len(all), func(_ *worker, i int) error { return handOn(&all[i]) })
-	}
 	if err != nil {
-		return stream{}, err
+		return err
 	}
-	position := expr.SortKey{Expr: &expr.Expr{Op: expr.Column, Type: vec.Int64.Type(), Index: width}}
-	return o.sorted(ctx, numbered(kept.Len(), func(_ *worker, i int, emit emitter) error {
-		batch, err := kept.Get(i)
-		if err != nil {
-			return err
-		}
-		return emit(batch)
-	}), append(slices.Clip(order), position), -1)
+	return o.parallel(ctx, len(all), func(w *worker, i int) error { return handOn(w, &all[i]) })
+}
+
+func withPositions(batch vec.Batch, first int64) vec.Batch {
+	positions := make([]int64, batch.Rows)
+	for row := range positions {
+		positions[row] = first + int64(row)
+	}
+	batch.Columns = append(slices.Clip(batch.Columns), vec.New(vec.Int64.Type(), positions, nil))
+	return batch
 }
 
 // leaders is the best rows of each key that one worker has seen.

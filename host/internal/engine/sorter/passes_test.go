@@ -18,24 +18,24 @@ func TestMoreRunsThanOneMergeTakes(t *testing.T) {
 	}
 	space := &spill.Space{Budget: vec.NewBudget(1), Dir: t.TempDir(), Workers: 1, BatchRows: 2}
 	defer space.Close()
-	s := New(space, -1)
+	s := New(space, Spec{By: []By{{}}, Limit: -1})
 	var got, want []int64
 	for i := range int64(runs) {
 		values := []int64{i * 7 % 100, -i, i}
 		c := vec.New(vec.Int64.Type(), values, nil)
-		check(s.Add(t.Context(), 0, vec.Batch{Columns: []*vec.Column{c}, Rows: 3}, []Key{{Column: c}}, 3*i))
+		check(s.Add(t.Context(), 0, vec.Batch{Columns: []*vec.Column{c}, Rows: 3}, 3*i))
 		want = append(want, values...)
 	}
-	for merges := s.Passes(); len(merges) > 0; merges = s.Passes() {
+	for merges := s.Tasks(); len(merges) > 0; merges = s.Tasks() {
 		for _, merge := range merges {
-			check(merge(t.Context()))
+			check(merge(t.Context(), 0))
 		}
 	}
 	if len(s.runs) != fanIn {
 		t.Errorf("%d runs are left, want %d", len(s.runs), fanIn)
 	}
 	for _, stretch := range s.Ranges() {
-		check(stretch(func(batch vec.Batch) error {
+		check(stretch(0, func(batch vec.Batch) error {
 			got = append(got, vec.Values[int64](batch.Columns[0].Flat())...)
 			return nil
 		}))

@@ -15,7 +15,7 @@ type entry struct {
 	row  int32
 }
 
-// Order returns the rows of encoded keys in ascending order. Equal keys keep their order.
+// Order returns the rows of strings in ascending order. Equal keys keep their order.
 func Order(keys *vec.Strings) []int32 { return new(radix).order(keys) }
 
 // order returns a slice that the next call reuses.
@@ -81,7 +81,9 @@ func (r *radix) sort(entries []entry, depth, nesting int) {
 	}
 	differ := differences(entries)
 	for differ == 0 {
-		if depth += 8; depth >= len(r.keys.Bytes(int(entries[0].row))) {
+		if depth += 8; r.allEndBy(entries, depth) {
+			// Only zeros at their ends can tell these apart.
+			slices.SortStableFunc(entries, r.compareLengths)
 			return
 		}
 		differ = r.load(entries, depth)
@@ -115,6 +117,14 @@ func (r *radix) sort(entries []entry, depth, nesting int) {
 		}
 		start = end
 	}
+}
+
+func (r *radix) length(e entry) int { return r.keys.Offsets[e.row+1] - r.keys.Offsets[e.row] }
+
+func (r *radix) compareLengths(a, b entry) int { return r.length(a) - r.length(b) }
+
+func (r *radix) allEndBy(entries []entry, depth int) bool {
+	return !slices.ContainsFunc(entries, func(e entry) bool { return r.length(e) > depth })
 }
 
 func (r *radix) compare(a, b entry) int {

@@ -1,174 +1,144 @@
-// Package sorter is a stable, parallel, external sort of batches.
+// Package sorter is a stable, parallel sort of batches.
 //
-// Workers Add rows and then Flush, which leaves sorted runs in memory or on disk. Passes merges runs until few enough
-// are left, and Ranges cuts the last merge into stretches of keys that can be merged side by side.
+// Workers Add rows, then do Tasks until there are none, and then emit Ranges side by side. Rows that fit in memory
+// are sorted as columns (resident.go). Beyond that, and under a small limit, they go into runs with encoded keys, which
+// may lie on disk and are merged (external.go).
 package sorter
 
 import (
-	"bytes"
 	"context"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/vec"
 )
 
-const (
-	runRows = 256 << 10
-	// fanIn is the most runs on disk that are merged at once, with a block of each in memory.
-	fanIn = 256
-)
-
-// Sorter holds the rows of one sort. In a run, a batch has its encoded keys as one more column.
-type Sorter struct {
-	space   *spill.Space
-	store   *spill.Store
-	limit   int64
-	pending []pending // by worker
-
-	mutex sync.Mutex
-	runs  []*run
+// By is a column of the batches to order by.
+type By struct {
+	Column                 int
+	Descending, NullsFirst bool
 }
 
-// run is sorted rows, in blocks.
-type run struct {
-	blocks    *spill.Buffer
-	firstKeys [][]byte
-	blockRows int
+func (b By) of(batch vec.Batch) Key { return Key{batch.Columns[b.Column], b.Descending, b.NullsFirst} }
+
+// Spec describes a sort.
+type Spec struct {
+	By []By
+	// Computed is how many of the first columns are only keys, and do not come out.
+	Computed int
+	// Unless Limit is negative, only so many of the first rows are sure to come out.
+	Limit int64
+	// Rows that are equal in the first GroupKeys keys are a group. Unless Top is 0, only so many of the first rows of
+	// each group are sure to come out.
+	GroupKeys, Top int
 }
 
-// New returns an empty sorter. Unless limit is negative, only so many of the first rows are sure to come out.
-func New(space *spill.Space, limit int64) *Sorter {
-	s := &Sorter{space: space, store: space.NewStore(2), limit: limit, pending: make([]pending, space.Workers)}
-	for i := range s.pending {
-		s.pending[i].lease = space.Lease(space.Workers)
+func (s Spec) keys(batch vec.Batch) []Key {
+	keys := make([]Key, len(s.By))
+	for i, by := range s.By {
+		keys[i] = by.of(batch)
 	}
+	return keys
+}
+
+// Task is work for any worker.
+type Task func(ctx context.Context, worker int) error
+
+// Range emits one stretch of the sorted rows.
+type Range func(worker int, emit func(vec.Batch) error) error
+
+// Sorter holds the rows of one sort.
+type Sorter struct {
+	Spec
+	space *spill.Space
+	ended bool
+
+	held     []held // by worker
+	resident *resident
+
+	external atomic.Bool
+	store    *spill.Store
+	pending  []pending // by worker
+	mutex    sync.Mutex
+	runs     []*run
+}
+
+// New returns an empty sorter.
+func New(space *spill.Space, spec Spec) *Sorter {
+	s := &Sorter{Spec: spec, space: space, store: space.NewStore(2)}
+	for range space.Workers {
+		s.held = append(s.held, held{lease: space.Lease(space.Workers)})
+		s.pending = append(s.pending, pending{lease: space.Lease(space.Workers)})
+	}
+	s.external.Store(spec.Limit >= 0 && spec.Limit <= runRows/2)
 	return s
 }
 
-// Close frees the runs.
+// Close frees the rows.
 func (s *Sorter) Close() {
+	if s.resident != nil {
+		*s.resident = resident{}
+	}
 	s.runs = nil
 	s.store.Close()
+	for _, h := range s.held {
+		h.lease.Release()
+	}
 }
 
-func keysOf(batch vec.Batch) *vec.Strings { return batch.Columns[len(batch.Columns)-1].Strings() }
-
 // Add takes a batch. Rows with equal keys come out by position, which counts up from that of the batch's first row.
-func (s *Sorter) Add(ctx context.Context, worker int, batch vec.Batch, keys []Key, position int64) error {
-	p := &s.pending[worker]
-	p.encode(keys, batch.Rows, position)
-	if p.bound != nil {
-		batch = p.withinBound(batch)
-	}
+func (s *Sorter) Add(ctx context.Context, worker int, batch vec.Batch, position int64) error {
 	if batch.Rows == 0 {
 		return nil
 	}
-	p.add(spill.Detach(batch))
-	if s.limit > 0 && int64(p.rows)/2 >= s.limit {
-		all, order := p.sort(s.limit)
-		p.latest = p.takeKeys(order)
-		p.clear()
-		p.add(all.Take(order))
-	}
-	// Sorting copies the rows once, and needs two entries for each.
-	if p.rows >= runRows || !p.lease.Resize(2*p.bytes+36*int64(p.rows)) {
-		return s.Flush(ctx, worker)
-	}
-	return nil
-}
-
-// Flush makes a run of what a worker has added. Every worker's must be flushed before merging.
-func (s *Sorter) Flush(ctx context.Context, worker int) error {
-	p := &s.pending[worker]
-	defer p.lease.Release()
-	if p.rows == 0 {
-		return nil
-	}
-	const smallestBlock, largestBlock = 4 << 10, 4 << 20
-	blockBytes := min(max(s.space.Floor()/(fanIn/4), smallestBlock), largestBlock)
-	r := s.newRun(int(min(int64(s.space.BatchRows), blockBytes*int64(p.rows)/p.bytes+1)))
-	all, order := p.sort(s.limit)
-	defer p.clear()
-	for rows := range slices.Chunk(order, r.blockRows) {
-		block := all.Take(rows)
-		block.Columns = append(block.Columns, vec.NewStrings(vec.Binary.Type(), p.takeKeys(rows), nil))
-		if err := r.add(ctx, block); err != nil {
-			return err
+	if s.Resident() {
+		if s.held[worker].add(batch, position, s.space.Floor()) {
+			return nil
 		}
+		s.external.Store(true)
+		return s.release(ctx, worker)
 	}
-	return nil
-}
-
-func (s *Sorter) newRun(blockRows int) *run {
-	r := &run{blocks: s.store.NewBuffer(), blockRows: blockRows}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.runs = append(s.runs, r)
-	return r
-}
-
-func (r *run) add(ctx context.Context, block vec.Batch) error {
-	if err := ctx.Err(); err != nil {
+	if err := s.release(ctx, worker); err != nil {
 		return err
 	}
-	r.firstKeys = append(r.firstKeys, bytes.Clone(keysOf(block).Bytes(0)))
-	return r.blocks.Add(block)
+	return s.addToRun(ctx, worker, batch, position)
 }
 
-// Passes returns merges that must be done, side by side, before it is asked again. With none, Ranges may be called.
-func (s *Sorter) Passes() (merges []func(ctx context.Context) error) {
-	s.dropScratch()
-	if !slices.ContainsFunc(s.runs, func(r *run) bool { return r.blocks.Spilled }) {
-		return nil
+// Resident reports whether all rows so far are held in memory as they came.
+func (s *Sorter) Resident() bool { return !s.external.Load() }
+
+// Tasks ends the input, and returns work that must be done, side by side, before it is asked again.
+func (s *Sorter) Tasks() (tasks []Task) {
+	if s.ended {
+		return s.passes()
 	}
-	for len(s.runs)+len(merges) > fanIn && len(s.runs) > 1 {
-		count := min(fanIn, len(s.runs), len(s.runs)+len(merges)-fanIn+1)
-		group := slices.Clone(s.runs[:count])
-		s.runs = s.runs[count:]
-		merges = append(merges, func(ctx context.Context) error {
-			merged := s.newRun(blockRowsOf(group))
-			err := merge(group, nil, nil, true, func(block vec.Batch) error { return merged.add(ctx, block.Flat()) })
-			for _, r := range group {
-				r.blocks.Drop()
+	if s.ended = true; s.Resident() {
+		var batches []heldBatch
+		for i, h := range s.held {
+			batches, s.held[i] = append(batches, h.batches...), held{lease: h.lease}
+		}
+		s.resident, tasks = newResident(s.Spec, s.space, batches)
+		return tasks
+	}
+	for owner := range s.pending {
+		tasks = append(tasks, func(ctx context.Context, _ int) error {
+			if err := s.release(ctx, owner); err != nil {
+				return err
 			}
-			return err
+			return s.flush(ctx, owner)
 		})
 	}
-	return merges
+	return tasks
 }
 
-func (s *Sorter) dropScratch() {
-	for i, p := range s.pending {
-		s.pending[i] = pending{lease: p.lease}
+// Ranges returns the sorted rows, once there are no more tasks.
+func (s *Sorter) Ranges() []Range {
+	if s.Resident() {
+		return s.resident.ranges()
 	}
+	return s.merges()
 }
 
-func blockRowsOf(runs []*run) int {
-	total := 0
-	for _, r := range runs {
-		total += r.blockRows
-	}
-	return total / len(runs)
-}
-
-// Ranges returns functions that each emit one stretch of the sorted rows. They may run side by side.
-func (s *Sorter) Ranges() (ranges []func(emit func(vec.Batch) error) error) {
-	s.dropScratch()
-	var firstKeys [][]byte
-	for _, r := range s.runs {
-		firstKeys = append(firstKeys, r.firstKeys...)
-	}
-	slices.SortFunc(firstKeys, bytes.Compare)
-	// Each range reads about one block of each run that its neighbour reads too.
-	step := 4 * len(s.runs)
-	for i := 0; i < len(firstKeys); i += step {
-		var to []byte
-		if i+step < len(firstKeys) {
-			to = firstKeys[i+step]
-		}
-		ranges = append(ranges, func(emit func(vec.Batch) error) error { return merge(s.runs, firstKeys[i], to, false, emit) })
-	}
-	return ranges
-}
+// WholeGroups reports whether each of the ranges holds only whole groups, and is small enough to keep in memory.
+func (s *Sorter) WholeGroups() bool { return s.Resident() && s.resident.whole }

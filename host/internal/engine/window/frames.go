@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/engine/sorter"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -131,7 +132,9 @@ func (f *framer) seek(p *places, side int, out []int) (err error) {
 				if c, err = f.tape.at(row); err != nil {
 					return err
 				}
-				compare = ordering(f.Over.OrderBy[0], c.Columns[f.bounds[side][0]], p.Columns[f.bounds[side][1]])
+				by := f.Over.OrderBy[0]
+				key := sorter.Key{Column: c.Columns[f.bounds[side][0]], Descending: by.Descending, NullsFirst: by.NullsFirst}
+				compare = key.Against(p.Columns[f.bounds[side][1]])
 			}
 			if compare(row-c.from, i) >= side {
 				break
@@ -141,18 +144,4 @@ func (f *framer) seek(p *places, side int, out []int) (err error) {
 	}
 	f.cursors[side] = row
 	return nil
-}
-
-func ordering(key expr.SortKey, a, b *vec.Column) func(i, j int) int {
-	compare, validA, validB := vec.Comparator(a, b), a.Valid(), b.Valid()
-	return func(i, j int) int {
-		reversed := key.Descending
-		if !validA.Has(i) || !validB.Has(j) {
-			reversed = !key.NullsFirst
-		}
-		if reversed {
-			return -compare(i, j)
-		}
-		return compare(i, j)
-	}
 }

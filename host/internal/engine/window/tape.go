@@ -11,6 +11,7 @@ import (
 type Tape struct {
 	store  *spill.Store
 	buffer *spill.Buffer
+	get    func(i int) (vec.Batch, error)
 	ends   []int
 	recent []chunk
 }
@@ -25,11 +26,18 @@ type chunk struct {
 const cachedChunks = 6
 
 // NewTape returns an empty tape in a store.
-func NewTape(store *spill.Store) *Tape { return &Tape{store: store, buffer: store.NewBuffer()} }
+func NewTape(store *spill.Store) *Tape {
+	buffer := store.NewBuffer()
+	return &Tape{store: store, buffer: buffer, get: buffer.Get}
+}
 
-// TapeOf returns a tape of one batch, which stays in memory. Tapes that are derived from it go in the store.
-func TapeOf(store *spill.Store, batch vec.Batch) *Tape {
-	return &Tape{store: store, ends: []int{batch.Rows}, recent: []chunk{{batch, 0, batch.Rows}}}
+// TapeOf returns a tape of batches that stay in memory. Tapes that are derived from it go in the store.
+func TapeOf(store *spill.Store, batches ...vec.Batch) *Tape {
+	t := &Tape{store: store, get: func(i int) (vec.Batch, error) { return batches[i], nil }}
+	for _, batch := range batches {
+		t.ends = append(t.ends, t.rows()+batch.Rows)
+	}
+	return t
 }
 
 // Add appends rows.
@@ -60,7 +68,7 @@ func (t *Tape) at(row int) (chunk, error) {
 		}
 	}
 	i, _ := slices.BinarySearch(t.ends, row+1)
-	batch, err := t.buffer.Get(i)
+	batch, err := t.get(i)
 	if err != nil {
 		return chunk{}, err
 	}

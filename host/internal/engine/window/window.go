@@ -63,6 +63,13 @@ func (p *Program) column(e *expr.Expr) int {
 	return p.width + i
 }
 
+// ReadsPeers reports whether the marks of peers matter.
+func (p *Program) ReadsPeers() bool {
+	return slices.ContainsFunc(p.functions, func(f function) bool {
+		return f.Name != "row_number" && f.Over.Range || slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, f.Name)
+	})
+}
+
 // Run emits the input's columns and the functions' for a tape of whole partitions.
 func (p *Program) Run(ctx context.Context, tape *Tape, emit func(vec.Batch) error) error {
 	evaluators := make([]evaluator, len(p.functions))
