@@ -10,7 +10,7 @@ import (
 // rowsOf counts the gathered rows of the leaf or of a node above it, and marks those that are not NULL.
 func (r *columnReader) rowsOf(n *node) (rows int, valid vec.Bitmap) {
 	if r.node.rep == 0 {
-		if n.def == 0 || countLevel(r.def, r.node.def) == r.levels {
+		if n.def == 0 || r.count == r.levels {
 			return r.levels, nil
 		}
 		if r.node.def == 1 {
@@ -117,7 +117,7 @@ func (g *groupReader) assembleAll(nodes []*node, rows int) (_ []*vec.Column, err
 }
 
 func (g *groupReader) leafColumn(r *columnReader) (*vec.Column, error) {
-	c, err := r.column()
+	c, err := r.column(g.sifting)
 	if err != nil {
 		return nil, err
 	}

@@ -81,8 +81,8 @@ type number interface {
 	int8 | int16 | int32 | int64 | uint32 | float32 | float64
 }
 
-func converted[To, From number](from []From) []To {
-	to := make([]To, len(from))
+func converted[To int32 | int64 | float64, From number](from []From) []To {
+	to := vec.Unset[To](len(from))
 	for i, value := range from {
 		to[i] = To(value)
 	}

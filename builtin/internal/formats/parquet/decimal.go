@@ -13,7 +13,10 @@ func (c *converter) decimal(v values, valid vec.Bitmap) (*vec.Column, error) {
 	if !c.isByteArray() {
 		return narrowDecimals(t, v.int64s(), valid)
 	}
-	wide := make([]vec.Int128, v.len())
+	if v.width > 0 && v.width <= 8 {
+		return narrowDecimals(t, shortIntegers(v), valid)
+	}
+	wide := vec.Unset[vec.Int128](v.len())
 	for i := range wide {
 		var fits bool
 		if wide[i], fits = fromBigEndian(v.at(i)); !fits {
@@ -21,6 +24,20 @@ func (c *converter) decimal(v values, valid vec.Bitmap) (*vec.Column, error) {
 		}
 	}
 	return wideDecimals(t, wide, valid)
+}
+
+// shortIntegers reads big-endian numbers of one width, of at most 8 bytes.
+func shortIntegers(v values) []int64 {
+	out, spare := vec.Unset[int64](v.len()), uint(64-8*v.width)&63
+	for i := range out {
+		if rest := v.data[i*v.width:]; len(rest) >= 8 {
+			out[i] = int64(binary.BigEndian.Uint64(rest)) >> spare
+		} else {
+			value, _ := fromBigEndian(rest[:v.width])
+			out[i] = int64(value.Lo)
+		}
+	}
+	return out
 }
 
 func tooManyDigits(t vec.Type, value vec.Int128) error {
@@ -72,6 +89,9 @@ func powerOfTen(exponent int) vec.Int128 {
 func fromBigEndian(value []byte) (vec.Int128, bool) {
 	if len(value) == 0 {
 		return vec.Int128{}, true
+	}
+	if high := len(value) - 8; high > 0 && high <= 8 {
+		return vec.Int128{Lo: binary.BigEndian.Uint64(value[high:]), Hi: int64(binary.BigEndian.Uint64(value)) >> (64 - 8*high)}, true
 	}
 	sign := int64(int8(value[0])) >> 7
 	for len(value) > 16 && value[0] == byte(sign) {

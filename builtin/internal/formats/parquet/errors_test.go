@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -182,19 +183,14 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestIndexesOutsideTheDictionary(t *testing.T) {
-	for at := range 5 {
-		for index, want := range map[int32]bool{2: true, 3: false, -1: false, math.MaxInt32: false} {
-			indexes := []int32{2, 2, 2, 2, 2}
-			if indexes[at] = index; allBelow(indexes, 3) != want {
-				t.Errorf("%v: want %v", indexes, want)
-			}
+	for body, want := range map[string]error{
+		"\x02\x08\x02": nil, "\x02\x08\x03": errBadIndex, "\x02\x03\xea\x00": errBadIndex,
+		"\x20\x08\xff\xff\xff\xff": errBadIndex, "\x02\x06\x02": errBadValues,
+	} {
+		p := page{levels: 4}
+		must(0, p.setValues(&leaf{}, meta.RLEDictionary, []byte(body), 4, nil))
+		if err := p.readIndexes(make([]int32, 4), 3); !errors.Is(err, want) {
+			t.Errorf("%q: got the error %v, want %v", body, err, want)
 		}
-	}
-}
-
-func TestPaddingIsToldFromEmptyStrings(t *testing.T) {
-	const body, oneNullOfThree = "\x01\x00\x00\x00a\x00\x00\x00\x00", "\x03\x05"
-	if got := withoutPadding(append([]byte(body), make([]byte, 8)...), []byte(oneNullOfThree), 1, 3); string(got) != body {
-		t.Errorf("got %q", got)
 	}
 }

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math/bits"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go/encoding/rle"
 	meta "github.com/parquet-go/parquet-go/format"
 )
 
@@ -123,20 +121,11 @@ func (p *longPage) levels(highest uint8) ([]byte, error) {
 	if highest == 0 {
 		return nil, nil
 	}
-	runs, err := p.prefixed()
+	encoded, err := p.prefixed()
 	if err != nil {
 		return nil, err
 	}
-	encoding := rle.Encoding{BitWidth: bits.Len8(highest)}
-	runs, held := vetRuns(runs, encoding.BitWidth, p.left)
-	if held < p.left {
-		return nil, errLevels
-	}
-	levels, err := encoding.DecodeLevels(nil, runs)
-	if err != nil || len(levels) < p.left {
-		return nil, errLevels
-	}
-	return levels[:p.left], nil
+	return decodeLevels(new([]byte), encoded, highest, p.left)
 }
 
 // nextPiece serves the next values of the long page as a page of their own.
@@ -159,20 +148,15 @@ func (s *pageStream) nextPiece() error {
 			return p.unreadable(errPageSize)
 		}
 	}
-	return s.dataPage(int32(count), meta.Plain, takeRuns(&p.rep, count), takeRuns(&p.def, count), p.data[:p.used])
+	s.valuesLeft -= int64(count)
+	s.page = page{levels: count, rep: takeLevels(&p.rep, count), def: takeLevels(&p.def, count), plain: p.data[:p.used]}
+	return nil
 }
 
-// takeRuns removes the first levels, if the column has any, and returns them as runs.
-func takeRuns(levels *[]byte, count int) (runs []byte) {
-	taken := (*levels)[:min(count, len(*levels))]
-	*levels = (*levels)[len(taken):]
-	for len(taken) > 0 {
-		length := 1
-		for length < len(taken) && taken[length] == taken[0] {
-			length++
-		}
-		runs = append(binary.AppendUvarint(runs, uint64(length)<<1), taken[0])
-		taken = taken[length:]
+// takeLevels removes the first levels, if the column has any.
+func takeLevels(levels *[]byte, count int) (taken []byte) {
+	if *levels != nil {
+		taken, *levels = (*levels)[:count], (*levels)[count:]
 	}
-	return runs
+	return taken
 }

@@ -50,12 +50,15 @@ func TestLongPages(t *testing.T) {
 			got := must(read(f.Dataset(), format.Request{BatchRows: vec.DefaultBatchRows}))
 			sameRows(t, got, want)
 
-			s := pageStream{in: openFile{bytes.NewReader(file.Bytes())}, node: f.Dataset().(*dataset).fields[0], unpack: new(decompressor)}
+			s := pageStream{in: openFile{bytes.NewReader(file.Bytes())}, node: f.Dataset().(*dataset).fields[0], shared: new(workspace)}
 			if err := s.start(&f.footer.RowGroups[0].Columns[0]); err != nil {
 				t.Fatal(err)
 			}
-			if must(s.ReadAt(make([]byte, 1), 0)); len(s.parts[2]) > 2*pieceBytes {
-				t.Errorf("%d bytes of the page are held at once", len(s.parts[2]))
+			for s.page.levels == 0 {
+				must(s.nextPage(0))
+			}
+			if len(s.page.plain) > 2*pieceBytes {
+				t.Errorf("%d bytes of the page are held at once", len(s.page.plain))
 			}
 
 			file.Bytes()[file.Len()/6] ^= 1

@@ -1,7 +1,7 @@
 // Package parquet reads and writes Parquet files, alone and as the data files of tables.
 //
-// Reading runs footer → schema tree (node) → vetted pages (pageStream) → parquet-go's pages → physical values →
-// columns. Writing runs the other way, with its own page writer. Values are cast in place, so a machine must be
+// Reading runs footer → schema tree (node) → pages (pageStream) → physical values of the rows that filters leave
+// (sieve) → columns. Writing runs the other way, with its own page writer. Values are cast in place, so a machine must be
 // little-endian.
 package parquet
 

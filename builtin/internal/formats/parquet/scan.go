@@ -4,9 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
-
-	pq "github.com/parquet-go/parquet-go"
 
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/store"
@@ -28,14 +27,17 @@ func (d *dataset) Scan(ctx context.Context, request format.Request) (_ format.Sc
 	if request.BatchRows <= 0 {
 		request.BatchRows = vec.DefaultBatchRows
 	}
-	s := &scan{dataset: d, request: request, places: map[*node]int{}}
+	s := &scan{dataset: d, request: request, places: map[*node]int{}, fieldLeaves: map[int][]*node{}}
 	for _, position := range request.Columns {
-		if position < len(d.fields) {
+		if _, added := s.fieldLeaves[position]; !added && position < len(d.fields) {
+			before := len(s.leaves)
 			if err := s.addLeaves(d.fields[position]); err != nil {
 				return nil, err
 			}
+			s.fieldLeaves[position] = s.leaves[before:]
 		}
 	}
+	s.sieves = s.makeSieves()
 	if s.in, err = d.file.source.Store.Open(ctx, d.file.source.Location); err != nil {
 		return nil, err
 	}
@@ -48,21 +50,35 @@ func (d *dataset) Scan(ctx context.Context, request format.Request) (_ format.Sc
 
 type scan struct {
 	*dataset
-	request  format.Request
-	in       store.File
-	leaves   []*node
-	decoders []*pq.FileColumnChunk
-	places   map[*node]int // in leaves
-	scratch  sync.Pool
+	request     format.Request
+	in          store.File
+	leaves      []*node
+	places      map[*node]int   // in leaves
+	fieldLeaves map[int][]*node // by position in the schema
+	sieves      []sieve
 
-	nextGroup int
-	nextRow   int64
+	next portion // its end is unset
+
+	mu   sync.Mutex
+	idle []*groupReader
 }
 
-// scratch is the memory that one row group's reader leaves to the next.
-type scratch struct {
-	unpack  decompressor
-	buffers [][]byte // for each leaf
+// portionRows is the size of the portions that a long row group is cut into, for workers to share.
+const portionRows = 1 << 17
+
+// portion is some rows of a row group.
+type portion struct {
+	number   int
+	group    *rowGroup
+	row      int64 // in the file, of the group's first
+	from, to int64 // in the group
+	verdict  *groupVerdict
+}
+
+// groupVerdict lets the portions of a row group ask its statistics once.
+type groupVerdict struct {
+	once     sync.Once
+	mayMatch bool
 }
 
 func (s *scan) addLeaves(n *node) error {
@@ -75,149 +91,86 @@ func (s *scan) addLeaves(n *node) error {
 	if _, added := s.places[first]; added || first == nil {
 		return nil
 	}
-	err := first.leaf.refusal
-	var decoder *pq.FileColumnChunk
-	if err == nil {
-		decoder, err = pageDecoder(first)
-	}
-	if err != nil {
+	if err := first.leaf.refusal; err != nil {
 		return fmt.Errorf("%s: column %s: %w", s.file.name(), first.path, err)
 	}
 	s.places[first] = len(s.leaves)
-	s.leaves, s.decoders = append(s.leaves, first), append(s.decoders, decoder)
+	s.leaves = append(s.leaves, first)
 	return nil
 }
 
 func (s *scan) Next() (format.Split, error) {
-	if s.nextGroup == len(s.file.footer.RowGroups) {
+	p := s.next
+	if p.number == len(s.file.footer.RowGroups) {
 		return nil, io.EOF
 	}
-	g := &groupReader{scan: s, number: s.nextGroup, group: &s.file.footer.RowGroups[s.nextGroup], row: s.nextRow}
-	s.nextGroup, s.nextRow = s.nextGroup+1, s.nextRow+g.group.Rows
-	return g.run, nil
+	if p.from == 0 {
+		p.group, p.verdict = &s.file.footer.RowGroups[p.number], new(groupVerdict)
+	}
+	if p.to = p.group.Rows; p.to-p.from >= 2*portionRows && s.canCut() {
+		p.to = p.from + portionRows
+		s.next = p
+		s.next.from = p.to
+	} else {
+		s.next = portion{number: p.number + 1, row: p.row + p.to}
+	}
+	return func(ctx context.Context, emit func(vec.Batch) error) error { return s.read(ctx, p, emit) }, nil
 }
 
-func (s *scan) Close() error { return s.in.Close() }
-
-// groupReader reads one row group.
-type groupReader struct {
-	*scan
-	number  int
-	group   *rowGroup
-	row     int64 // in the file
-	readers []columnReader
-	current *node // for errors
+// canCut reports whether portions pay. The rows of a repeated column can be passed only by decoding them.
+func (s *scan) canCut() bool {
+	return s.request.Workers > 1 && len(s.leaves) > 0 && !slices.ContainsFunc(s.leaves, (*node).isRepeated)
 }
 
-func (g *groupReader) run(ctx context.Context, emit func(vec.Batch) error) error {
-	if g.group.Rows == 0 {
+func (s *scan) Close() error {
+	s.idle = nil
+	return s.in.Close()
+}
+
+func (s *scan) skipped(rows int64) {
+	if s.request.Skipped != nil && rows > 0 {
+		s.request.Skipped(rows)
+	}
+}
+
+func (s *scan) read(ctx context.Context, p portion, emit func(vec.Batch) error) error {
+	if p.from == p.to {
 		return nil
 	}
-	if !g.mayMatch(ctx) {
-		if g.request.Skipped != nil {
-			g.request.Skipped(g.group.Rows)
-		}
+	p.verdict.once.Do(func() { p.verdict.mayMatch = (&groupReader{scan: s, portion: p}).mayMatch(ctx) })
+	if !p.verdict.mayMatch {
+		s.skipped(p.to - p.from)
 		return nil
 	}
-	memory, _ := g.scratch.Get().(*scratch)
-	if memory == nil {
-		memory = &scratch{buffers: make([][]byte, len(g.leaves))}
-	}
-	defer g.close(memory)
-	if err := g.open(memory); err != nil {
-		return g.located(err)
-	}
-	for left, step := g.group.Rows, g.batchRows(); left > 0; left -= step {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		batch, err := g.read(int(min(left, step)), left <= step)
-		if err != nil {
+	g, continues := s.readerFor(p)
+	if g.portion = p; !continues {
+		if err := g.open(); err != nil {
 			return g.located(err)
 		}
-		if err := emit(batch); err != nil {
-			return err
-		}
 	}
+	if err := g.run(ctx, emit); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, g)
 	return nil
 }
 
-func (g *groupReader) located(err error) error {
-	return fmt.Errorf("%s: column %s, row group %d: %w", g.file.name(), g.current.path, g.number, err)
-}
-
-// batchRows keeps batches of very wide rows small.
-func (g *groupReader) batchRows() int64 {
-	const batchBytes = 8 << 20
-	rowBytes := int64(1)
-	for _, n := range g.leaves {
-		rowBytes += min(max(g.group.Columns[n.leaf.column].Meta.UncompressedSize/g.group.Rows, 0), batchBytes)
+// readerFor prefers a reader that stopped earlier in the same row group, since it has the dictionaries and pages.
+func (s *scan) readerFor(p portion) (g *groupReader, continues bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.idle) == 0 {
+		return &groupReader{scan: s}, false
 	}
-	return min(max(batchBytes/rowBytes, 1), int64(g.request.BatchRows))
-}
-
-func (g *groupReader) open(memory *scratch) error {
-	g.readers = make([]columnReader, len(g.leaves))
-	for i, n := range g.leaves {
-		r := g.readerOf(n)
-		r.node, r.convert = n, converter{leaf: n.leaf}
-		r.stream = pageStream{in: g.in, node: n, unpack: &memory.unpack, buffer: memory.buffers[i]}
-		if err := r.stream.start(&g.group.Columns[n.leaf.column]); err != nil {
-			return err
-		}
-		if n.rep == 0 && r.stream.valuesLeft != g.group.Rows {
-			return errRowCount
-		}
-		r.pages = g.decoders[i].PagesFrom(&r.stream)
-	}
-	return nil
-}
-
-func (g *groupReader) close(memory *scratch) {
-	for i := range g.readers {
-		g.readers[i].close()
-		memory.buffers[i] = g.readers[i].stream.buffer
-	}
-	g.readers = nil
-	g.scratch.Put(memory)
-}
-
-func (g *groupReader) readerOf(n *node) *columnReader {
-	g.current = n
-	return &g.readers[g.places[n]]
-}
-
-func (g *groupReader) read(rows int, last bool) (batch vec.Batch, err error) {
-	for _, n := range g.leaves {
-		r := g.readerOf(n)
-		if err := r.advance(rows); err != nil {
-			return batch, err
-		}
-		if last && !r.exhausted() {
-			return batch, errRowCount
+	best := len(s.idle) - 1
+	for i, idle := range s.idle {
+		if idle.group == p.group && idle.to <= p.from {
+			best, continues = i, true
 		}
 	}
-	batch = vec.Batch{Columns: make([]*vec.Column, len(g.request.Columns)), Rows: rows}
-	made := make(map[int]*vec.Column, len(batch.Columns))
-	for i, position := range g.request.Columns {
-		if batch.Columns[i] = made[position]; batch.Columns[i] != nil {
-			continue
-		}
-		if position == len(g.fields) {
-			batch.Columns[i] = rowNumbers(g.row, rows)
-		} else if batch.Columns[i], err = g.assemble(g.fields[position], rows); err != nil {
-			return batch, err
-		}
-		made[position] = batch.Columns[i]
-	}
-	g.row += int64(rows)
-	return batch, nil
-}
-
-func rowNumbers(first int64, rows int) *vec.Column {
-	numbers := make([]int64, rows)
-	for i := range numbers {
-		numbers[i] = first + int64(i)
-	}
-	return vec.New(vec.Int64.Type(), numbers, nil)
+	g = s.idle[best]
+	s.idle = slices.Delete(s.idle, best, best+1)
+	return g, continues
 }

@@ -1,65 +1,42 @@
 package parquet
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"math/bits"
 
-	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/weft/weft/builtin/internal/formats/parquet/internal/runs"
 	"github.com/weft/weft/host/store"
 )
 
-// pageStream presents a column chunk to parquet-go as uncompressed v1 pages whose counts have been checked.
-// On its own, parquet-go allocates what a damaged page claims, makes up values that a page lacks, and has no Hadoop LZ4.
+// pageStream reads the pages of a column chunk in order.
 type pageStream struct {
 	in     store.File
 	node   *node
 	codec  meta.CompressionCodec
-	unpack *decompressor
+	shared *workspace
+	pageBuffers
 
-	buffer, unread []byte
-	offset, end    int64 // of the first byte past buffer, and of the chunk's end
-	valuesLeft     int64
+	unread      []byte
+	offset, end int64 // of the first byte past unread, and of the chunk's end
+	valuesLeft  int64 // after page
 
-	hasDictionary bool
-	levels        []byte
-	parts         [3][]byte // what is left to hand over of a page: header, levels, values
-	page          content
-	long          *longPage
-	err           error
+	dictionary *values
+	page       page
+	long       *longPage
 }
 
-// pageDecoder returns parquet-go's column chunk for a file that has just this leaf, with the same levels.
-func pageDecoder(n *node) (*pq.FileColumnChunk, error) {
-	schema := []meta.SchemaElement{{Name: "root", NumChildren: thrift.New[int32](1)}}
-	for level := range n.def {
-		repetition := meta.Optional
-		if level < n.rep {
-			repetition = meta.Repeated
-		}
-		schema = append(schema, meta.SchemaElement{Name: "g", NumChildren: thrift.New[int32](1), RepetitionType: thrift.New(repetition)})
-	}
-	schema = append(schema, meta.SchemaElement{Name: "v", Type: thrift.New(n.leaf.physical), TypeLength: thrift.New(int32(n.leaf.width))})
-	chunk := meta.ColumnChunk{MetaData: meta.ColumnMetaData{
-		Type: n.leaf.physical, Encoding: []meta.Encoding{}, PathInSchema: []string{}, TotalCompressedSize: math.MaxInt64 / 2,
-	}}
-	tail, err := encodeFooter(&meta.FileMetaData{Schema: schema, RowGroups: []meta.RowGroup{{Columns: []meta.ColumnChunk{chunk}}}})
-	if err != nil {
-		return nil, err
-	}
-	data := append([]byte(magic), tail...)
-	file, err := pq.OpenFile(bytes.NewReader(data), int64(len(data)), pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
-	if err != nil {
-		return nil, err
-	}
-	return file.RowGroups()[0].ColumnChunks()[0].(*pq.FileColumnChunk), nil
+// pageBuffers is the memory that a column keeps from page to page, and from chunk to chunk.
+type pageBuffers struct{ buffer, unpacked, repLevels, defLevels, decoded []byte }
+
+// workspace is the memory that the columns of one goroutine use in turn.
+type workspace struct {
+	unpack                 decompressor
+	text                   []byte
+	indexes, ranks, places []int32
 }
 
 func (s *pageStream) start(chunk *columnChunk) error {
@@ -82,22 +59,6 @@ func (s *pageStream) start(chunk *columnChunk) error {
 		return errBadThrift
 	}
 	return nil
-}
-
-// ReadAt hands over the next bytes whatever the offset, as parquet-go reads a chunk in order. It stops at the end of
-// a page, so that no page is fetched before it is needed.
-func (s *pageStream) ReadAt(into []byte, _ int64) (int, error) {
-	for s.err == nil {
-		for i, part := range s.parts {
-			if len(part) > 0 {
-				n := copy(into, part)
-				s.parts[i] = part[n:]
-				return n, nil
-			}
-		}
-		s.err = s.nextPage()
-	}
-	return 0, s.err
 }
 
 // fill makes at least size bytes unread. It may pass the chunk's end, which early writers misstate.
@@ -152,51 +113,61 @@ func (s *pageStream) readBody(header *pageHeader) (body []byte, err error) {
 	return body, nil
 }
 
-func (s *pageStream) nextPage() error {
-	if s.long != nil {
-		return s.nextPiece()
+// nextPage reads a page, which may have no levels. One of at most skip levels is passed unread, and they are counted.
+func (s *pageStream) nextPage(skip int64) (skipped int64, err error) {
+	if s.page = (page{}); s.long != nil {
+		return 0, s.nextPiece()
 	}
 	header, err := s.readHeader()
 	if err != nil {
-		return err
+		return 0, err
+	}
+	if levels := header.levels(); levels > 0 && levels <= min(skip, s.valuesLeft) {
+		held := min(int(header.CompressedSize), len(s.unread))
+		s.unread, s.offset, s.valuesLeft = s.unread[held:], s.offset+int64(int(header.CompressedSize)-held), s.valuesLeft-levels
+		return levels, nil
 	}
 	if s.isLong(&header) {
-		return s.startLong(&header)
+		return 0, s.startLong(&header)
 	}
 	body, err := s.readBody(&header)
 	switch {
-	case err != nil:
-		return err
-	case header.Type == meta.DictionaryPage && header.Dictionary.Valid && !s.hasDictionary:
-		return s.dictionaryPage(&header, body)
+	case err != nil || header.Type == meta.IndexPage:
+	case header.Type == meta.DictionaryPage && header.Dictionary.Valid && s.dictionary == nil:
+		if body, err = s.decompress(body, int(header.UncompressedSize)); err == nil {
+			s.dictionary, err = readDictionary(s.node.leaf, header.Dictionary.V, body, &s.shared.text)
+		}
 	case header.Type == meta.DataPage && header.V1.Valid:
-		return s.v1Page(&header, body)
+		err = s.v1Page(&header, body)
 	case header.Type == meta.DataPageV2 && header.V2.Valid:
-		return s.v2Page(&header, body)
-	case header.Type == meta.IndexPage:
-		return nil
+		err = s.v2Page(&header, body)
+	default:
+		err = errors.New("a page is of an unexpected kind")
 	}
-	return errors.New("a page is of an unexpected kind")
+	return 0, err
 }
 
-func (s *pageStream) dictionaryPage(header *pageHeader, body []byte) error {
-	body, err := s.unpack.decompress(s.codec, body, int(header.UncompressedSize))
-	if err != nil {
-		return err
+func (h *pageHeader) levels() int64 {
+	switch h.Type {
+	case meta.DataPage:
+		return int64(h.V1.V.Values)
+	case meta.DataPageV2:
+		return int64(h.V2.V.NumValues)
 	}
-	h := header.Dictionary.V
-	if h.Encoding != meta.Plain && h.Encoding != meta.PlainDictionary { //nolint:staticcheck // old writers use it
-		return fmt.Errorf("a dictionary has the encoding %s", h.Encoding)
-	}
-	if h.NumValues < 0 || !holdsPlain(s.node.leaf, body, int(h.NumValues)) {
-		return errors.New("a dictionary does not have as many values as it states")
-	}
-	s.hasDictionary = true
-	return s.serve(pageHeader{Type: meta.DictionaryPage, Dictionary: header.Dictionary}, nil, body)
+	return 0
+}
+
+// decompress returns bytes that are good until this column's next page.
+func (s *pageStream) decompress(body []byte, size int) ([]byte, error) {
+	d := &s.shared.unpack
+	d.out = s.unpacked
+	body, err := d.decompress(s.codec, body, size)
+	s.unpacked, d.out = d.out, nil
+	return body, err
 }
 
 func (s *pageStream) v1Page(header *pageHeader, body []byte) error {
-	body, err := s.unpack.decompress(s.codec, body, int(header.UncompressedSize))
+	body, err := s.decompress(body, int(header.UncompressedSize))
 	if err != nil {
 		return err
 	}
@@ -213,7 +184,7 @@ func (s *pageStream) v1Page(header *pageHeader, body []byte) error {
 }
 
 // levels takes the levels of a v1 page, and returns them as runs.
-func (c *cursor) levels(encoding meta.Encoding, highest uint8, count int32) (runs []byte) {
+func (c *cursor) levels(encoding meta.Encoding, highest uint8, count int32) (encoded []byte) {
 	if highest == 0 {
 		return nil
 	}
@@ -228,9 +199,9 @@ func (c *cursor) levels(encoding meta.Encoding, highest uint8, count int32) (run
 			level = level<<1 | packed[bit/8]>>(7-bit%8)&1
 			bit++
 		}
-		runs = append(runs, 1<<1, level)
+		encoded = append(encoded, 1<<1, level)
 	}
-	return runs
+	return encoded
 }
 
 func (s *pageStream) v2Page(header *pageHeader, body []byte) error {
@@ -243,7 +214,7 @@ func (s *pageStream) v2Page(header *pageHeader, body []byte) error {
 	body = c.data
 	if h.IsCompressed.V || !h.IsCompressed.Valid {
 		var err error
-		if body, err = s.unpack.decompress(s.codec, body, size); err != nil {
+		if body, err = s.decompress(body, size); err != nil {
 			return err
 		}
 	}
@@ -260,40 +231,21 @@ func (s *pageStream) dataPage(count int32, encoding meta.Encoding, rep, def, bod
 	if count > maxPageValues {
 		return fmt.Errorf("a page has more than the limit of %d values", maxPageValues)
 	}
-	if isDictionary(encoding) && !s.hasDictionary {
+	if isDictionary(encoding) && s.dictionary == nil {
 		return errors.New("its dictionary is missing")
 	}
 	s.valuesLeft -= int64(count)
-	s.levels = s.levels[:0]
-	if err := errors.Join(s.addLevels(rep, s.node.rep, int(count)), s.addLevels(def, s.node.def, int(count))); err != nil {
+	n, p := s.node, page{levels: int(count)}
+	if p.rep, err = decodeLevels(&s.repLevels, rep, n.rep, p.levels); err != nil {
 		return err
 	}
-	if s.page, err = vetValues(s.node.leaf, encoding, body, int(count)); err != nil {
-		return err
+	present := p.levels
+	if n.def > 0 && !runs.NewReader(def, bits.Len8(n.def), p.levels).AllAre(uint32(n.def), p.levels) {
+		if p.def, err = decodeLevels(&s.defLevels, def, n.def, p.levels); err != nil {
+			return err
+		}
+		present = countLevel(p.def, n.def)
 	}
-	if encoding == meta.Plain && s.node.leaf.width == 0 && bytes.HasSuffix(body, []byte{0, 0, 0, 0, 0, 0, 0, 0}) {
-		s.page.body = withoutPadding(body, def, s.node.def, int(count))
-	}
-	header := dataPageHeader{count, s.page.encoding, meta.RLE, meta.RLE}
-	return s.serve(pageHeader{Type: meta.DataPage, V1: thrift.New(header)}, s.levels, s.page.body)
-}
-
-func (s *pageStream) addLevels(runs []byte, highest uint8, count int) error {
-	if highest == 0 {
-		return nil
-	}
-	runs, held := vetRuns(runs, bits.Len8(highest), count)
-	if held < count {
-		return errors.New("a page is damaged: it has too few levels")
-	}
-	s.levels = append(binary.LittleEndian.AppendUint32(s.levels, uint32(len(runs))), runs...)
-	return nil
-}
-
-func (s *pageStream) serve(header pageHeader, levels, body []byte) error {
-	header.CompressedSize = int32(len(levels) + len(body))
-	header.UncompressedSize = header.CompressedSize
-	encoded, err := encodeThrift(&header)
-	s.parts = [3][]byte{encoded, levels, body}
-	return err
+	s.page = p
+	return s.page.setValues(n.leaf, encoding, body, present, &s.decoded)
 }

@@ -60,24 +60,20 @@ func extend[T any](s []T, count int) (whole, added []T) {
 
 // gather adds the values of source at the rows.
 func (v *values) gather(source *values, rows []int32) {
-	if v.width != 4 && v.width != 8 {
+	if v.width != 1 && v.width != 4 && v.width != 8 {
 		for _, row := range rows {
 			v.add(source.at(int(row)))
 		}
 		return
 	}
 	var added []byte
-	if v.data, added = extend(v.data, len(rows)*v.width); v.width == 4 {
-		gather(cast[uint32](added), cast[uint32](source.data), rows)
-	} else {
-		gather(cast[uint64](added), cast[uint64](source.data), rows)
-	}
-}
-
-func gather[T any](into, source []T, rows []int32) {
-	into = into[:len(rows)]
-	for i, row := range rows {
-		into[i] = source[row]
+	switch v.data, added = extendUnset(v.data, len(rows)*v.width); v.width {
+	case 1:
+		vec.Gather(added, source.data, rows)
+	case 4:
+		vec.Gather(cast[int32](added), cast[int32](source.data), rows)
+	default:
+		vec.Gather(cast[int64](added), cast[int64](source.data), rows)
 	}
 }
 
@@ -112,14 +108,17 @@ func (v *values) spread(valid vec.Bitmap, rows int) {
 	}
 }
 
-func spread[T any](s []T, count int, valid vec.Bitmap, null T) {
-	for row := len(s) - 1; row >= count; row-- {
-		if valid[row>>6]>>(row&63)&1 != 0 {
-			count--
-			s[row] = s[count]
-		} else {
-			s[row] = null
+func spread[T byte | int32 | uint32 | uint64](s []T, count int, valid vec.Bitmap, null T) {
+	for end := len(s); end > count; {
+		start := (end - 1) &^ 63
+		rows, word := s[start:end], valid[start>>6]<<(start+64-end)
+		// NULLs come at random, so a mask beats a branch.
+		for row := len(rows) - 1; row >= 0; row-- {
+			mask := int64(word) >> 63
+			count, word = count+int(mask), word<<1
+			rows[row] = (s[count]^null)&T(mask) ^ null
 		}
+		end = start
 	}
 }
 
