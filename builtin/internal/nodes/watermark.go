@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -146,18 +147,18 @@ func lessOffset(env *expr.Env, option plan.Value, column *expr.Expr) (*expr.Expr
 
 var (
 	plainNumber = regexp.MustCompile(`^\s*\+?\d+(\.\d+)?\s*$`)
-	lengthTerm  = regexp.MustCompile(`(?i)(\d+(?:\.\d+)?)\s*(seconds?|secs?|s|minutes?|mins?|m|hours?|h|days?|d|weeks?|w)\s*`)
+	lengthTerm  = lazy.Regexp(`(?i)(\d+(?:\.\d+)?)\s*(seconds?|secs?|s|minutes?|mins?|m|hours?|h|days?|d|weeks?|w)\s*`)
 )
 
 // lengthOf reads terms such as "1 day 6 hours".
 func lengthOf(text string) (time.Duration, bool) {
 	const day, longest = 24 * time.Hour, 200 * 366 * 24 * time.Hour
 	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day}
-	terms := lengthTerm.FindAllStringSubmatch(text, -1)
+	terms := lengthTerm().FindAllStringSubmatch(text, -1)
 	var total float64
 	for _, term := range terms {
 		count, _ := strconv.ParseFloat(term[1], 64) // too large a one is infinite
 		total += count * float64(units[strings.ToLower(term[2][:1])])
 	}
-	return time.Duration(total), len(terms) > 0 && total <= float64(longest) && strings.TrimSpace(lengthTerm.ReplaceAllString(text, "")) == ""
+	return time.Duration(total), len(terms) > 0 && total <= float64(longest) && strings.TrimSpace(lengthTerm().ReplaceAllString(text, "")) == ""
 }

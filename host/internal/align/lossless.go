@@ -3,12 +3,12 @@ package align
 import (
 	"context"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -91,11 +91,11 @@ func saysTheSame(written, back *expr.Expr, t vec.Type) *expr.Expr {
 	case t.IsNumeric():
 		same = sameNumber
 	case t.Kind == vec.Date:
-		same = func(written, _ string) bool { return wholeDate.MatchString(written) }
+		same = func(written, _ string) bool { return wholeDate().MatchString(written) }
 	case t.Kind == vec.Timestamp:
-		same = func(written, _ string) bool { return wholeInstant.MatchString(written) }
+		same = func(written, _ string) bool { return wholeInstant().MatchString(written) }
 	case t.Kind == vec.TimestampNTZ:
-		same = func(written, _ string) bool { return wholeWallTime.MatchString(written) }
+		same = func(written, _ string) bool { return wholeWallTime().MatchString(written) }
 	}
 	kernel := func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
 		before, after := args[0].Flat(), args[1].Flat()
@@ -120,9 +120,9 @@ const (
 )
 
 var (
-	wholeDate     = regexp.MustCompile(datePattern + `([ T]00:00(:00(\.0*)?)?)?$`)
-	wholeWallTime = regexp.MustCompile(datePattern + `(` + clockPattern + `)?$`)
-	wholeInstant  = regexp.MustCompile(datePattern + `(` + clockPattern + `([ A-Z+-].*)?)?$`)
+	wholeDate     = lazy.Regexp(datePattern + `([ T]00:00(:00(\.0*)?)?)?$`)
+	wholeWallTime = lazy.Regexp(datePattern + `(` + clockPattern + `)?$`)
+	wholeInstant  = lazy.Regexp(datePattern + `(` + clockPattern + `([ A-Z+-].*)?)?$`)
 )
 
 // sameNumber reports whether two texts spell one number. Leading zeros are part of a code, not of a number.

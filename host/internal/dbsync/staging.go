@@ -4,21 +4,21 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/internal/engine/spill"
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
 // workTable matches a staging table or one of remembered rows, and gives its target's id and the revision it was made on.
-var workTable = regexp.MustCompile(`^weft_(?:stage|memory)_([0-9a-f]{20})_(\d+)_[a-z2-7]{10}$`)
+var workTable = lazy.Regexp(`^weft_(?:stage|memory)_([0-9a-f]{20})_(\d+)_[a-z2-7]{10}$`)
 
 func isOwnTable(name string) bool {
-	return strings.EqualFold(name, stateTable) || workTable.MatchString(name)
+	return strings.EqualFold(name, stateTable) || workTable().MatchString(name)
 }
 
 func token() string { return strings.ToLower(rand.Text()[:10]) }
@@ -44,7 +44,7 @@ func (s *stage) newName(kind string) database.Name {
 func (s *stage) sweep(ctx context.Context, memory string) {
 	names, _ := s.ownTables(ctx) // the next commit looks again
 	for _, name := range names {
-		if parts := workTable.FindStringSubmatch(name.Table); parts != nil && parts[1] == s.id() && name.Schema == s.home {
+		if parts := workTable().FindStringSubmatch(name.Table); parts != nil && parts[1] == s.id() && name.Schema == s.home {
 			if revision, err := strconv.ParseInt(parts[2], 10, 64); err == nil && revision < s.revision && !slices.Contains(s.made, name) {
 				s.made = append(s.made, name)
 			}

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/database"
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
 // These match a column's name in lower case, without separators.
 var (
-	changeTime = regexp.MustCompile(`^(row|record|sys|date|time)?(last)?(updated?|modified|changed)(at|on|date|time|datetime|timestamp|ts|dt)?(utc)?$`)
-	birthTime  = regexp.MustCompile(`^(date|time)?(created?|creation|inserted)(at|on|date|time|datetime|timestamp|ts|dt)?(utc)?$`)
+	changeTime = lazy.Regexp(`^(row|record|sys|date|time)?(last)?(updated?|modified|changed)(at|on|date|time|datetime|timestamp|ts|dt)?(utc)?$`)
+	birthTime  = lazy.Regexp(`^(date|time)?(created?|creation|inserted)(at|on|date|time|datetime|timestamp|ts|dt)?(utc)?$`)
 )
 
 // Tables lists a database's tables, and its views if they are wanted, without their columns.
@@ -63,9 +64,9 @@ func (s *Source) chooseWatermark(ctx context.Context, db database.Database, tabl
 	named := func(pattern *regexp.Regexp) func(database.Column) bool {
 		return func(c database.Column) bool { return pattern.MatchString(strings.ReplaceAll(Plain(c.Name), "_", "")) }
 	}
-	at := slices.IndexFunc(columns, named(changeTime))
+	at := slices.IndexFunc(columns, named(changeTime()))
 	if at < 0 {
-		if at = slices.IndexFunc(columns, named(birthTime)); at < 0 {
+		if at = slices.IndexFunc(columns, named(birthTime())); at < 0 {
 			at = slices.IndexFunc(columns, func(c database.Column) bool { return c.Serial })
 		}
 		if at >= 0 {
@@ -75,7 +76,7 @@ func (s *Source) chooseWatermark(ctx context.Context, db database.Database, tabl
 	}
 	column := columns[at]
 	switch kind := column.Type.Kind; {
-	case slices.ContainsFunc(columns[at+1:], named(changeTime)):
+	case slices.ContainsFunc(columns[at+1:], named(changeTime())):
 		s.Candidate, s.Doubt = column.Name, "another column may be the one that every change sets"
 	case kind != vec.Timestamp && kind != vec.TimestampNTZ && kind != vec.Date:
 		s.Candidate, s.Doubt = column.Name, "the column is not a time, so it may not sort as one"

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 
 	"github.com/BurntSushi/toml"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/lazy"
 )
 
 const registrationVersion = 1
@@ -57,13 +57,13 @@ func SettingsOf(all config.Settings) Settings {
 func (r *Registration) Sandboxed() bool { return r.Runtime == "wasm" || r.Runtime == "extism" }
 
 var (
-	namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
-	hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	namePattern = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
+	hashPattern = lazy.Regexp(`^[0-9a-f]{64}$`)
 )
 
 // CheckName refuses what cannot name an extension.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if !namePattern().MatchString(name) {
 		return fmt.Errorf("%q cannot name an extension: a name is up to 64 letters, digits, _ and -", name)
 	}
 	return nil
@@ -102,7 +102,7 @@ func parseRegistration(name string, text []byte) (*Registration, error) {
 	switch {
 	case !filepath.IsLocal(r.Module):
 		return nil, errors.New("module must be a path within the folder of extensions")
-	case !hashPattern.MatchString(r.SHA256):
+	case !hashPattern().MatchString(r.SHA256):
 		return nil, errors.New("sha256 must be 64 hexadecimal digits, in lower case")
 	}
 	return r, r.Limits.check()

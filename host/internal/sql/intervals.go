@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -44,10 +44,10 @@ type intervalSum struct {
 	fields []vec.Unit
 }
 
-var intervalAmount = regexp.MustCompile(`^([+-]?)\s*(\d{0,30})(?:\.(\d{0,9}))?$`)
+var intervalAmount = lazy.Regexp(`^([+-]?)\s*(\d{0,30})(?:\.(\d{0,9}))?$`)
 
 func (s *intervalSum) add(amount string, unit intervalUnit, negated bool) error {
-	parts := intervalAmount.FindStringSubmatch(strings.TrimSpace(amount))
+	parts := intervalAmount().FindStringSubmatch(strings.TrimSpace(amount))
 	if parts == nil || parts[2]+parts[3] == "" {
 		return fmt.Errorf("%.40q is not a number of %ss", amount, unit.name)
 	}
@@ -66,13 +66,13 @@ func (s *intervalSum) add(amount string, unit intervalUnit, negated bool) error 
 	return nil
 }
 
-var intervalTerm = regexp.MustCompile(`^([+-]?\s*[\d.]+)\s+(\pL+)(?:\s+|$)`)
+var intervalTerm = lazy.Regexp(`^([+-]?\s*[\d.]+)\s+(\pL+)(?:\s+|$)`)
 
 // addWords adds text such as "1 hour 30 minutes".
 func (s *intervalSum) addWords(text string) error {
 	rest := strings.TrimSpace(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "interval "))
 	for rest != "" || s.fields == nil {
-		parts := intervalTerm.FindStringSubmatch(rest)
+		parts := intervalTerm().FindStringSubmatch(rest)
 		if parts == nil {
 			return fmt.Errorf("expected a number and a unit at %.40q", rest)
 		}

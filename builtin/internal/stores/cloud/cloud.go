@@ -67,17 +67,17 @@ func keyOf(location string) string {
 type bucket struct{ *blob.Bucket }
 
 func (b bucket) fail(operation, location string, err error) error {
-	if gcerrors.Code(err) == gcerrors.NotFound && !isRefusal(b.Bucket, err) {
+	if gcerrors.Code(err) == gcerrors.NotFound && !isRefusal(err) {
 		err = fs.ErrNotExist
 	}
 	return &fs.PathError{Op: operation, Path: location, Err: err}
 }
 
 // isRefusal finds the errors that the drivers report as a missing file, but which must not pass for an empty table.
-func isRefusal(b *blob.Bucket, err error) bool {
+func isRefusal(err error) bool {
 	text := err.Error()
-	return isForbiddenByGCS(b, err) || slices.ContainsFunc(
-		[]string{"no such host", "NoSuchBucket", "ContainerNotFound", "bucket doesn't exist", "StatusCode: 301"},
+	return slices.ContainsFunc(
+		[]string{"no such host", "NoSuchBucket", "ContainerNotFound", "bucket does not exist", "StatusCode: 301"},
 		func(sign string) bool { return strings.Contains(text, sign) })
 }
 

@@ -56,38 +56,40 @@ func fakeS3(t *testing.T) http.Handler {
 	return gofakes3.New(backend).Server()
 }
 
-func TestFilesAndFolders(t *testing.T) {
-	s, ctx := open(t, "s3://b", fakeS3(t)), t.Context()
+func TestFilesAndFolders(t *testing.T) { checkFilesAndFolders(t, "s3://b", fakeS3(t)) }
+
+func checkFilesAndFolders(t *testing.T, root string, server http.Handler) {
+	s, ctx := open(t, root, server), t.Context()
 	data := make([]byte, 3*blockBytes+17)
 	must(rand.NewChaCha8([32]byte{}).Read(data))
 	for _, name := range []string{"t/a b%20c/é=1/x", "t/y", "tt"} {
-		if err := store.WriteFile(ctx, s, "s3://b/"+name, data, true); err != nil {
+		if err := store.WriteFile(ctx, s, root+"/"+name, data, true); err != nil {
 			t.Fatal(err)
 		}
 	}
-	abandoned := must(s.Create(ctx, "s3://b/t/z", false))
+	abandoned := must(s.Create(ctx, root+"/t/z", false))
 	must(abandoned.Write(data))
 	abandoned.Abort()
-	for recursive, want := range map[bool]string{false: "s3://b/t/a b%20c true,s3://b/t/y false,", true: "s3://b/t/a b%20c/é=1/x false,s3://b/t/y false,"} {
+	for recursive, want := range map[bool]string{false: "/t/a b%20c true,/t/y false,", true: "/t/a b%20c/é=1/x false,/t/y false,"} {
 		got := ""
-		for _, info := range must(s.List(ctx, "s3://b/t", recursive)) {
-			got += fmt.Sprint(info.Location, " ", info.IsFolder, ",")
+		for _, info := range must(s.List(ctx, root+"/t", recursive)) {
+			got += fmt.Sprint(strings.TrimPrefix(info.Location, root), " ", info.IsFolder, ",")
 		}
 		if got != want {
 			t.Errorf("listed %s, want %s", got, want)
 		}
 	}
-	f := must(s.Open(ctx, "s3://b/t/y"))
+	f := must(s.Open(ctx, root+"/t/y"))
 	for _, span := range [][2]int{{0, 10}, {blockBytes - 3, 9}, {5, 2 * blockBytes}, {len(data) - 4, 10}, {len(data) + 1, 1}} {
 		into, want := make([]byte, span[1]), data[min(span[0], len(data)):min(span[0]+span[1], len(data))]
 		if n, err := f.ReadAt(into, int64(span[0])); !bytes.Equal(into[:n], want) || errors.Is(err, io.EOF) != (n < len(into)) {
 			t.Errorf("reading %v gave %d bytes and %v", span, n, err)
 		}
 	}
-	if !must(s.Stat(ctx, "s3://b/t")).IsFolder || s.Delete(ctx, "s3://b/t/y") != nil || s.Delete(ctx, "s3://b/t/y") != nil {
+	if !must(s.Stat(ctx, root+"/t")).IsFolder || s.Delete(ctx, root+"/t/y") != nil || s.Delete(ctx, root+"/t/y") != nil {
 		t.Error("a prefix is a folder, and deleting twice is no error")
 	}
-	if _, err := s.Stat(ctx, "s3://b/t/y"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := s.Stat(ctx, root+"/t/y"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a deleted file gave %v", err)
 	}
 }

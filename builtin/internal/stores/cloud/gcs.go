@@ -5,21 +5,22 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
-	"cloud.google.com/go/storage"
+	"github.com/googleapis/gax-go/v2"
 	"gocloud.dev/blob"
-	"gocloud.dev/blob/gcsblob"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
+	"google.golang.org/api/storage/v1"
 )
 
 func openGCS(ctx context.Context, name string, s settings) (*blob.Bucket, error) {
 	client := &http.Client{}
 	switch {
 	case s("gcs_service_account") != "":
-		account, err := google.JWTConfigFromJSON([]byte(s("gcs_service_account")), storage.ScopeReadWrite)
+		account, err := google.JWTConfigFromJSON([]byte(s("gcs_service_account")), storage.DevstorageReadWriteScope)
 		if err != nil {
 			return nil, errors.New("gcs_service_account is not the JSON key of a service account")
 		}
@@ -28,27 +29,45 @@ func openGCS(ctx context.Context, name string, s settings) (*blob.Bucket, error)
 		client = oauth2.NewClient(ctx, oauth2.StaticTokenSource(&oauth2.Token{AccessToken: s("gcs_access_token")}))
 	case s.credentials() == ambient:
 		var err error
-		if client, err = google.DefaultClient(ctx, storage.ScopeReadWrite); err != nil {
+		if client, err = google.DefaultClient(ctx, storage.DevstorageReadWriteScope); err != nil {
 			return nil, err
 		}
 	case s.credentials() != anonymous:
 		return nil, noCredentials("gcs_service_account or gcs_access_token")
 	}
 	// The client brings its own credentials, so the SDK must not look for any.
-	options := []option.ClientOption{option.WithHTTPClient(client), option.WithoutAuthentication(), storage.WithJSONReads()}
+	options := []option.ClientOption{option.WithHTTPClient(client), option.WithoutAuthentication()}
 	if endpoint := s("gcs_endpoint"); endpoint != "" {
 		options = append(options, option.WithEndpoint(strings.TrimSuffix(endpoint, "/")+"/storage/v1/"))
 	}
-	service, err := storage.NewClient(ctx, options...)
+	service, err := storage.NewService(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
-	// Without a bound the SDK retries an unreachable server for ever. Every write of ours is safe to repeat.
-	service.SetRetry(storage.WithMaxAttempts(4), storage.WithPolicy(storage.RetryAlways))
-	return gcsblob.OpenBucket(ctx, nil, name, &gcsblob.Options{Client: service})
+	return blob.NewBucket(gcsBucket{objects: service.Objects, name: name}), nil
 }
 
-func isForbiddenByGCS(b *blob.Bucket, err error) bool {
-	var refusal *googleapi.Error
-	return b.ErrorAs(err, &refusal) && refusal.Code == http.StatusForbidden
+// Without a bound an unreachable server would be tried for ever. Every request of ours is safe to repeat.
+const gcsTries = 4
+
+func gcsPauses() *gax.Backoff { return &gax.Backoff{Initial: 250 * time.Millisecond} }
+
+// isPassing reports whether a request that failed may succeed if it is sent again.
+func isPassing(err error) bool {
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
+		return refusal.Code == http.StatusRequestTimeout || refusal.Code == http.StatusTooManyRequests || refusal.Code >= 500
+	}
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		return refusal.Response.StatusCode >= 500
+	}
+	return err != nil && !errors.Is(err, context.Canceled)
+}
+
+func retried[T any](ctx context.Context, request func(...googleapi.CallOption) (T, error)) (T, error) {
+	for try, pauses := 1, gcsPauses(); ; try++ {
+		answer, err := request()
+		if try == gcsTries || !isPassing(err) || gax.Sleep(ctx, pauses.Pause()) != nil {
+			return answer, err
+		}
+	}
 }

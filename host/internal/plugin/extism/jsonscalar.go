@@ -5,16 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
 // exactNumber is bounded, so that exact arithmetic on it is quick.
-var exactNumber = regexp.MustCompile(`^-?\d{1,400}(\.\d{1,400})?([eE][-+]?\d{1,3})?$`)
+var exactNumber = lazy.Regexp(`^-?\d{1,400}(\.\d{1,400})?([eE][-+]?\d{1,3})?$`)
 
 // scalarOf converts a JSON value other than null to the form that vec.Builder.AppendValue takes.
 func scalarOf(t vec.Type, raw []byte) (any, error) {
@@ -50,7 +50,7 @@ func scalarOf(t vec.Type, raw []byte) (any, error) {
 }
 
 func rationalOf(text string) (*big.Rat, bool) {
-	if !exactNumber.MatchString(text) {
+	if !exactNumber().MatchString(text) {
 		return nil, false
 	}
 	return new(big.Rat).SetString(text)

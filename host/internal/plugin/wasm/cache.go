@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/plugin/wasm/fuel"
+	"github.com/weft/weft/host/lazy"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	cacheLifetime = 30 * 24 * time.Hour
 )
 
-var entryPattern = regexp.MustCompile(`^[0-9a-f]{64}-fuel\d+$`)
+var entryPattern = lazy.Regexp(`^[0-9a-f]{64}-fuel\d+$`)
 
 // cacheEntry is the folder that keeps one module, rewritten and compiled. The empty one keeps nothing.
 type cacheEntry string
@@ -37,7 +37,7 @@ func DefaultCacheDir() string {
 // openCache refuses a folder that others can write in, since the machine code there runs outside any sandbox.
 func openCache(dir, hash string) cacheEntry {
 	name := fmt.Sprintf("%s-fuel%d", hash, fuel.Version)
-	if dir == "" || !entryPattern.MatchString(name) || os.MkdirAll(dir, 0o700) != nil {
+	if dir == "" || !entryPattern().MatchString(name) || os.MkdirAll(dir, 0o700) != nil {
 		return ""
 	}
 	if info, err := os.Stat(dir); err != nil || !isPrivate(info) {
@@ -74,7 +74,7 @@ func (c cacheEntry) write(rewritten []byte) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err == nil && entryPattern.MatchString(entry.Name()) && time.Since(info.ModTime()) > cacheLifetime {
+		if err == nil && entryPattern().MatchString(entry.Name()) && time.Since(info.ModTime()) > cacheLifetime {
 			cacheEntry(filepath.Join(dir, entry.Name())).remove()
 		}
 	}

@@ -4,7 +4,6 @@ package pgcapture
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weft/weft/host/database"
+	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -20,7 +20,7 @@ const idleBytes = 16 << 20
 
 const startAnew = "Run with --full-refresh to load the table anew (a history table or a reference needs weft state reset)"
 
-var slotName = regexp.MustCompile(`^[a-z0-9_]{1,63}$`)
+var slotName = lazy.Regexp(`^[a-z0-9_]{1,63}$`)
 
 type capture struct {
 	database.CaptureSpec
@@ -32,7 +32,7 @@ type capture struct {
 
 // Open implements database.Capturer for the server of a configuration.
 func Open(ctx context.Context, config *pgconn.Config, spec database.CaptureSpec) (database.Capture, error) {
-	if !slotName.MatchString(spec.Slot) {
+	if !slotName().MatchString(spec.Slot) {
 		return nil, fmt.Errorf("a slot's name is 1 to 63 lower-case letters, digits and underscores, unlike %q", spec.Slot)
 	}
 	if len(spec.Publication) == 0 || len(spec.Publication) > 63 || slices.Contains([]byte(spec.Publication), 0) {
