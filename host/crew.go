@@ -47,7 +47,9 @@ func (c *crew) close() {
 func (c *crew) prepare() error {
 	var problems diag.List
 	for _, j := range c.jobs {
-		c.wake(j)
+		if c.wake(j); len(c.jobs) == 1 {
+			j.session.run.Lake.Catalog().Warm(j.session.ctx)
+		}
 		// A plan keeps its connection, and a server has too few for all who wait.
 		planLater := len(j.after) > 0 || j.follows || (len(c.jobs) > 1 && j.usesDatabase())
 		check := j.prepare

@@ -28,6 +28,8 @@ type Options struct {
 	// BatchRows and NoOptimize never change a result. They are there to show that.
 	BatchRows  int
 	NoOptimize bool
+	// Profile gives the report of a run its Timings.
+	Profile bool
 	// OnEvent, if set, is told of warnings and progress. Within one call its calls come one at a time.
 	OnEvent func(Event)
 }

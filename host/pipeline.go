@@ -142,19 +142,28 @@ func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
 	}
 	s := p.begin(ctx)
 	defer s.end()
-	roots, err := s.lower(p.graph.Ends)
+	roots, err := s.ends()
 	if err != nil {
 		return "", err
-	}
-	if slices.ContainsFunc(roots, isWrite) {
-		roots = slices.DeleteFunc(roots, func(op *plan.Op) bool { return !isWrite(op) })
 	}
 	if roots, err = marks.NewDry(s.run.Env).Bind(roots); err != nil {
 		return "", s.failure(err, false)
 	}
-	// A constant computed from a secret no longer looks like it, but still stands in its place.
-	roots = optimize.HideLiterals(s.optimize(roots), func(literal *expr.Expr) bool { return s.secrets.Covers(literal.Span) })
-	return s.secrets.Text(show(roots)), nil
+	return s.secrets.Text(show(s.withoutSecrets(s.optimize(roots)))), nil
+}
+
+// ends lowers the targets or, if there is none, the nodes that no other reads.
+func (s *session) ends() ([]*plan.Op, error) {
+	roots, err := s.lower(s.graph.Ends)
+	if slices.ContainsFunc(roots, isWrite) {
+		roots = slices.DeleteFunc(roots, func(op *plan.Op) bool { return !isWrite(op) })
+	}
+	return roots, err
+}
+
+// withoutSecrets hides the constants computed from secrets, which no longer look like them but stand in their place.
+func (s *session) withoutSecrets(ops []*plan.Op) []*plan.Op {
+	return optimize.HideLiterals(ops, func(literal *expr.Expr) bool { return s.secrets.Covers(literal.Span) })
 }
 
 func isWrite(op *plan.Op) bool {

@@ -35,6 +35,8 @@ type Report struct {
 	Nodes []NodeReport
 	// Tables are those that the run has committed to.
 	Tables []TableReport
+	// Timings are set at the end of Analyze, and of a run with the option Profile.
+	Timings *Timings
 }
 
 // TableReport is what a run did to a table.

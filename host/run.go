@@ -182,5 +182,8 @@ func (j *job) run() (report *Report, err error) {
 	if err == nil {
 		err = s.build(j.roots)
 	}
-	return s.report(s.outcome(err), s.spent), err
+	if report = s.report(s.outcome(err), s.spent); s.options.Profile {
+		report.Timings = s.timings()
+	}
+	return report, err
 }

@@ -35,7 +35,8 @@ type session struct {
 	stats   engine.Stats
 	started time.Time
 	// spent is the time taken by finished steps. Waiting for another pipeline between them does not count.
-	spent time.Duration
+	spent  time.Duration
+	phases Phases
 	// committed holds the labels of the targets that are written, and tables what that did to those that are tables.
 	committed []string
 	tables    atomic.Pointer[[]TableReport]
@@ -69,6 +70,7 @@ func (p *Pipeline) beginWithin(ctx context.Context, budget *vec.Budget, events *
 		Databases:   &pipeline.Databases{Workspace: p.workspace.config, Drivers: p.workspace.registry.Databases},
 		FullRefresh: p.options.FullRefresh,
 		Budget:      budget,
+		Inferred:    func(took time.Duration) { s.phases.Inference += took },
 		Warn:        func(d *diag.Diagnostic) { s.tell(Event{Warning: s.secrets.Diagnostics(diag.List{d})[0]}) },
 	}
 	s.run.Engine = engine.Options{
@@ -164,6 +166,7 @@ func (s *session) execute(roots []*plan.Op) error {
 		if err != nil {
 			return err
 		}
+		defer timed(&s.phases.Commit)()
 		// Once the first is committed, stopping would leave the targets out of step.
 		return s.commit(context.WithoutCancel(s.ctx), roots, stages)
 	}), false)

@@ -13,9 +13,7 @@ func (s *session) stage(roots []*plan.Op) ([]plan.Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := s.run.Engine
-	options.Stats = &s.stats
-	stages, err := engine.Run(s.ctx, s.optimize(roots), options)
+	stages, err := s.runPlan(roots)
 	if err == nil {
 		err = binder.Propose()
 	}
@@ -26,4 +24,13 @@ func (s *session) stage(roots []*plan.Op) ([]plan.Stage, error) {
 		return nil, err
 	}
 	return stages, nil
+}
+
+// runPlan optimises and runs a plan whose marks are bound.
+func (s *session) runPlan(roots []*plan.Op) ([]plan.Stage, error) {
+	options := s.run.Engine
+	options.Stats = &s.stats
+	roots = s.optimize(roots)
+	defer timed(&s.phases.Execution)()
+	return engine.Run(s.ctx, roots, options)
 }

@@ -108,34 +108,3 @@ func (a *app) printSchema(schema vec.Schema) error {
 	_, err := io.WriteString(a.screen.beside(a.stdout), text.String())
 	return err
 }
-
-func (a *app) explainCommand() *cobra.Command {
-	var options host.Options
-	command := &cobra.Command{
-		Use:   "explain PIPELINE",
-		Short: "Print the optimised plan",
-		Long:  "Print the plan that a run would follow, after filters are pushed down and unused columns are dropped.",
-		Example: `  weft explain orders.toml
-  weft explain orders.toml --format mermaid > orders.mmd`,
-		Args: pipelineArgs(0),
-	}
-	planFlags(command, &options)
-	as := choiceFlag(command, "format", "how to print the plan", string(host.PlanText), string(host.PlanMermaid))
-	command.RunE = func(command *cobra.Command, args []string) error {
-		p, err := a.loadOne(args[0], options)
-		if err != nil {
-			return err
-		}
-		text, err := p.Explain(command.Context(), host.PlanFormat(*as))
-		if err != nil {
-			return err
-		}
-		var out strings.Builder
-		for line := range strings.Lines(text) {
-			out.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
-		}
-		_, err = io.WriteString(a.screen.beside(a.stdout), out.String())
-		return err
-	}
-	return command
-}

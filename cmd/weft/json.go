@@ -18,6 +18,8 @@ type result struct {
 	wanted   bool
 	reports  []*host.Report
 	warnings diag.List
+	// start is how long the process took to start and read its pipelines.
+	start time.Duration
 }
 
 type resultJSON struct {
@@ -39,6 +41,7 @@ type runJSON struct {
 	Seconds  float64       `json:"seconds"`
 	Nodes    []nodeJSON    `json:"nodes"`
 	Tables   []writtenJSON `json:"tables,omitempty"`
+	Profile  *timingsJSON  `json:"profile,omitempty"`
 }
 
 type writtenJSON struct {
@@ -96,7 +99,7 @@ func (r *result) write(w io.Writer, status string, problems diag.List) error {
 	}
 	return encoder.Encode(resultJSON{
 		Version: resultVersion, Status: status,
-		Runs: each(started, runToJSON), Skipped: skipped, Diagnostics: each(slices.Concat(r.warnings, problems), diagnosticToJSON),
+		Runs: each(started, r.profiledRun), Skipped: skipped, Diagnostics: each(slices.Concat(r.warnings, problems), diagnosticToJSON),
 	})
 }
 
@@ -107,6 +110,12 @@ func each[A, B any](items []A, convert func(A) B) []B {
 		out[i] = convert(item)
 	}
 	return out
+}
+
+func (r *result) profiledRun(report *host.Report) runJSON {
+	run := runToJSON(report)
+	run.Profile = timingsToJSON(r.start, report)
+	return run
 }
 
 func runToJSON(r *host.Report) runJSON {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/cmd/weft/internal/launch"
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/diag"
 )
@@ -39,6 +40,7 @@ func (a *app) load(args []string, options host.Options) ([]*host.Pipeline, error
 		}
 		files = append(files, found...)
 	}
+	defer func() { a.result.start = launch.Elapsed() }()
 	return host.LoadAll(files, a.registry, options)
 }
 
@@ -106,6 +108,9 @@ func (a *app) onEvent(event host.Event) {
 		a.screen.forget(event.Finished)
 		if !a.result.wanted {
 			a.screen.summary(event.Finished)
+		}
+		if !a.result.wanted && event.Finished.Timings != nil {
+			a.screen.print("\n" + timingsText(a.result.start, event.Finished))
 		}
 	case event.Progress != nil:
 		a.screen.progress(event.Progress)

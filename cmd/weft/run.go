@@ -57,6 +57,7 @@ A failure stops only the pipelines that read its output.`,
 	runFlags(command, &options)
 	tagFlag(command, &tags)
 	command.Flags().BoolVar(&options.FullRefresh, "full-refresh", false, "build each table anew from its input, and forget its marks")
+	command.Flags().BoolVar(&options.Profile, "profile", false, "show where the time and memory went, by phase, node and operator")
 	command.Flags().StringVar(&cpuProfile, "cpu-profile", "", "write a profile of weft's own code to `FILE`, for go tool pprof")
 	command.Flags().BoolVar(&a.result.wanted, "json", false, "print the outcome, rows and times as JSON")
 	return command

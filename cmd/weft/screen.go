@@ -182,7 +182,7 @@ func nodeLines(report *host.Report) []string {
 			notes = append(notes, printable(rule.Name)+": "+countText(rule.Failed)+" failed")
 		}
 		if n.SpilledBytes > 0 {
-			notes = append(notes, fmt.Sprintf("%.1f MiB spilled", float64(n.SpilledBytes)/(1<<20)))
+			notes = append(notes, sizeText(n.SpilledBytes)+" spilled")
 		}
 		rows = append(rows, []string{
 			printable(n.Name), n.Type, countText(n.RowsIn), countText(n.RowsOut), durationText(n.Busy), strings.Join(notes, ", "),

@@ -26,14 +26,24 @@ type Catalog struct {
 	root, url string
 	mutex     sync.Mutex
 	db        *sql.DB
+	warming   sync.WaitGroup
 }
 
 // Open returns the catalog at a PostgreSQL URL or, for "", the one embedded in the workspace at root. Nothing is touched
 // until it is used, and reading creates no file.
 func Open(root, url string) *Catalog { return &Catalog{root: root, url: url} }
 
+// Warm connects in the background to an embedded catalog that exists, so that its first use need not wait.
+func (c *Catalog) Warm(ctx context.Context) {
+	if c.url == "" {
+		// That first use meets any failure again, and reports it.
+		c.warming.Go(func() { _ = c.use(ctx, false, func(context.Context, *sql.DB) error { return nil }) })
+	}
+}
+
 // Close gives up the connections. The catalog connects again if it is used again.
 func (c *Catalog) Close() {
+	c.warming.Wait()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.disconnect()

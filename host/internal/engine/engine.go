@@ -147,6 +147,8 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 	var g graph
 	made := map[*plan.Op]*operator{}
 	plan.Walk(roots, func(op *plan.Op) {
+		options := options
+		options.Budget = options.Budget.Part() // so that each operator's peak is known
 		o := &operator{Op: op, Options: options, wanted: -1, space: &spill.Space{
 			Budget: options.Budget, Dir: options.SpillDir, Workers: options.Workers, BatchRows: options.BatchRows,
 		}}

@@ -20,6 +20,8 @@ type OpStats struct {
 	// RowsSetAside is the rows that the operator went on without, for a quarantine.
 	RowsSetAside int64
 	SpilledBytes int64
+	// PeakBytes is the most of the budget that the operator held at once.
+	PeakBytes int64
 	// Broken is the rows that failed each rule of a Check.
 	Broken []int64
 	// Busy is the operator's own time, summed over workers.
@@ -43,6 +45,7 @@ func (s *Stats) Snapshot() []OpStats {
 			Op: o.Op, RowsIn: o.counts.in.Load(), RowsOut: o.counts.out.Load(), RowsSkipped: o.counts.skipped.Load(),
 			RowsSetAside: o.counts.setAside.Load(), SpilledBytes: o.space.Written.Load(), Busy: time.Duration(o.counts.busy.Load()),
 		}
+		_, all[i].PeakBytes = o.Budget.Used()
 		for rule := range o.counts.broken {
 			all[i].Broken = append(all[i].Broken, o.counts.broken[rule].Load())
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
@@ -36,6 +37,8 @@ type Run struct {
 	FullRefresh bool
 	// Warn is safe for concurrent use.
 	Warn func(*diag.Diagnostic)
+	// Inferred, if set, is told how long each source took to open and give its columns.
+	Inferred func(time.Duration)
 	// Awaited names the nodes whose files another pipeline is still to write. Their columns are taken as unknown, so
 	// the plan is incomplete and serves only to find errors.
 	Awaited []string
@@ -203,6 +206,9 @@ func (l *lowering) build(n *node, kind *plan.Node, options plan.Value) (op *plan
 			op, err = nil, fmt.Errorf("internal error in the node type %s: %v", kind.Type, cause)
 		}
 	}()
+	if kind.Type == "source" && l.run.Inferred != nil {
+		defer func(start time.Time) { l.run.Inferred(time.Since(start)) }(time.Now())
+	}
 	b := &builder{lowering: l, node: n, options: options}
 	op, err = kind.Build(b)
 	if diag.At(n.span, err).Err() != nil {

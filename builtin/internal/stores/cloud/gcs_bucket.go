@@ -111,18 +111,19 @@ func (b gcsBucket) NewTypedWriter(ctx context.Context, key, contentType string, 
 	if options.IfNotExist {
 		call.IfGenerationMatch(0)
 	}
-	// The client asks about every answer, so a success starts the count again for the next chunk.
-	failures := 0
+	failures := 0 // since the last chunk that arrived
 	call.WithRetry(gcsPauses(), func(err error) bool {
-		if failures++; !isPassing(err) {
-			failures = 0
+		if !isPassing(err) {
+			return false
 		}
-		return failures > 0 && failures < gcsTries
+		failures++
+		return failures < gcsTries
 	})
 	content, pipe := io.Pipe()
 	w := &gcsWriter{PipeWriter: pipe, ctx: ctx}
 	w.upload.Go(func() {
-		_, w.err = call.Media(content, googleapi.ContentType(contentType), googleapi.EnableAutoChecksum()).Do()
+		call.Media(content, googleapi.ContentType(contentType), googleapi.EnableAutoChecksum())
+		_, w.err = call.ProgressUpdater(func(_, _ int64) { failures = 0 }).Do()
 		content.CloseWithError(w.err)
 	})
 	return w, nil
