@@ -92,8 +92,10 @@ type operator struct {
 	// aside is nil unless a Rejected reads the operator, which is not counted among its readers.
 	aside  *aside
 	opened atomic.Bool
-	// estimate is how many rows the operator may give.
-	estimate float64
+	// estimate is how many rows the operator may give, and unfiltered how many if nothing under it removed any.
+	estimate, unfiltered float64
+	// keyFilters are given to a scan, before it opens, by the joins that read it.
+	keyFilters []keyFilter
 	// wanted, unless it is negative, says that only so many of the first rows will be read.
 	wanted int64
 	// limited is true when a limit downstream may stop the operator early.
@@ -106,7 +108,7 @@ type operator struct {
 func (o *operator) start(ctx context.Context) (stream, error) {
 	switch spec := o.Spec.(type) {
 	case *plan.Scan:
-		return o.scan(ctx, spec)
+		return o.siftedScan(ctx, spec)
 	case *plan.Filter:
 		return o.filter(ctx, spec)
 	case *plan.Project:
@@ -159,7 +161,8 @@ func prepare(ctx context.Context, roots []*plan.Op, options Options) graph {
 		if check, ok := op.Spec.(*plan.Check); ok {
 			o.counts.broken = make([]atomic.Int64, len(check.Rules))
 		}
-		o.estimate = o.estimateRows()
+		guess := o.guessSize()
+		o.estimate, o.unfiltered = guess.rows, guess.whole
 		made[op], g.all = o, append(g.all, o)
 	})
 	for _, o := range slices.Backward(g.all) {
@@ -228,40 +231,4 @@ func (o *operator) showsOrder() bool {
 		return o.orderMatters
 	}
 	return true
-}
-
-// estimateRows guesses from the inputs' estimates. A source of unknown size is taken to be large.
-func (o *operator) estimateRows() float64 {
-	const unknown, kept, grouped = 1e12, 0.5, 0.25
-	var rows float64
-	for _, input := range o.inputs {
-		rows += input.estimate
-	}
-	switch spec := o.Spec.(type) {
-	case *plan.Scan:
-		if rows = float64(spec.Dataset.EstimateRows()); rows < 0 {
-			return unknown
-		}
-	case *plan.Filter:
-		return rows * kept
-	case *plan.Lookup:
-		return o.inputs[0].estimate
-	case *plan.Limit:
-		return min(rows, float64(spec.Rows))
-	case *plan.Aggregate:
-		if len(spec.Groups) == 0 {
-			return 1
-		}
-		return rows * grouped
-	case *plan.Join:
-		left, right := o.inputs[0].estimate, o.inputs[1].estimate
-		switch {
-		case spec.Kind == plan.Semi || spec.Kind == plan.Anti:
-			return left * kept
-		case len(spec.Conditions) == 0:
-			return left * right
-		}
-		return max(left, right)
-	}
-	return rows
 }

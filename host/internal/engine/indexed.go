@@ -25,10 +25,10 @@ type finder interface {
 // may never reach that row.
 func (t *joinTable) newIndex(ctx context.Context) joinIndex {
 	const fewestForEachKey = 8
-	if len(t.residual) == 0 || t.starts == nil || t.rows.Rows < fewestForEachKey*(len(t.starts)-2) {
+	if len(t.residual) == 0 || t.keys.Starts == nil || t.rows.Rows < fewestForEachKey*t.keys.Keys {
 		return joinIndex{}
 	}
-	groups := index.Groups{Starts: t.starts[:len(t.starts)-1], Members: t.members}
+	groups := index.Groups{Starts: t.keys.Starts, Members: t.keys.Members}
 	var bounds []index.Bound
 	var values []*expr.Expr
 	for _, condition := range t.residual {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/engine/jointable"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -129,21 +130,27 @@ func (o *operator) join(ctx context.Context, spec *plan.Join) (stream, error) {
 	if err == nil {
 		err = o.drainInOrder(ctx, in, rows.add)
 	}
-	if err == nil && rows.Rows >= fewestToReconsider && spec.Broadcast[0] == spec.Broadcast[1] {
+	sets, mayChangeSides := o.space.Lease(8), rows.Rows >= fewestToReconsider && spec.Broadcast[0] == spec.Broadcast[1]
+	if err == nil {
+		err = j.siftProbe(rows, sets, mayChangeSides)
+	}
+	if err == nil && mayChangeSides {
 		rows, err = j.reconsider(ctx, rows)
 	}
 	if err != nil {
 		return stream{}, err
 	}
-	lease := o.space.Lease(1)
+	out, err := j.joinWith(ctx, rows)
+	return out.onClose(sets.Release), err
+}
+
+// joinWith takes all rows of the build side.
+func (j *joiner) joinWith(ctx context.Context, rows heldRows) (stream, error) {
+	lease := j.space.Lease(1)
 	if rows.Rows > 0 && !j.fits(lease, rows.Rows, rows.Bytes) {
 		return j.partitioned(ctx, rows)
 	}
-	var table *joinTable
-	err = o.parallel(ctx, 1, func(w *worker, _ int) (err error) {
-		table, err = j.load(w, rows.Buffer)
-		return err
-	})
+	table, err := j.load(ctx, rows.Buffer)
 	if rows.close(); err != nil {
 		return stream{}, err
 	}
@@ -158,16 +165,19 @@ func (j *joiner) fits(lease *spill.Lease, rows, bytes int64) bool {
 }
 
 // load makes a table of all of a buffer, and empties the buffer.
-func (j *joiner) load(w *worker, rows *spill.Buffer) (*joinTable, error) {
+func (j *joiner) load(ctx context.Context, rows *spill.Buffer) (*joinTable, error) {
 	var batches []vec.Batch
 	err := rows.Each(func(batch vec.Batch) error {
 		batches = append(batches, batch)
-		return w.ctx.Err()
+		return ctx.Err()
 	})
 	if rows.Drop(); err != nil {
 		return nil, err
 	}
-	return j.newTable(w, batches)
+	crew := jointable.Crew{Workers: j.Workers, Run: func(count int, task func(context.Context, int) error) error {
+		return j.parallel(ctx, count, func(w *worker, i int) error { return task(w.ctx, i) })
+	}}
+	return j.newTable(crew, batches)
 }
 
 func (j *joiner) streamPast(ctx context.Context, table *joinTable, lease *spill.Lease) (stream, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/engine/jointable"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/vec"
 )
@@ -113,7 +114,7 @@ func (j *joiner) joinInBlocks(w *worker, lease *spill.Lease, build, probe *spill
 			block, rows, bytes = append(block, batch), rows+int64(batch.Rows), bytes+spill.Size(batch)
 		}
 		last = next == build.Len()
-		table, err := j.newTable(w, block)
+		table, err := j.newTable(jointable.Alone(w.ctx), block)
 		if err == nil {
 			err = table.joinAll(w, probe, matched, last, emit)
 		}

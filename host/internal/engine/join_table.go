@@ -1,11 +1,12 @@
 package engine
 
 import (
+	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/weft/weft/host/expr"
-	"github.com/weft/weft/host/internal/engine/keys"
-	"github.com/weft/weft/host/internal/engine/spill"
+	"github.com/weft/weft/host/internal/engine/jointable"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -13,73 +14,40 @@ import (
 // joinTable is build rows, found by their keys. Many workers may probe it at once.
 type joinTable struct {
 	*joiner
-	rows  vec.Batch
-	table *keys.Table
-	// The rows of key k are members[starts[k]:starts[k+1]]. Both are nil when key k has just row k.
-	starts, members []int32
+	rows vec.Batch
+	keys *jointable.Table
 	// marks, if the join needs them, say which rows have had a match.
 	marks []atomic.Bool
 	index joinIndex
 }
 
-func (j *joiner) newTable(w *worker, batches []vec.Batch) (*joinTable, error) {
-	t := &joinTable{joiner: j, table: keys.NewTable(j.keyTypes)}
+func (j *joiner) newTable(crew jointable.Crew, batches []vec.Batch) (t *joinTable, err error) {
+	t = &joinTable{joiner: j, keys: &jointable.Table{}}
 	if len(batches) == 0 {
 		return t, nil
 	}
-	t.rows = spill.Concat(batches)
-	clear(batches)
-	keyColumns, cursor := t.rows.Pick(j.build.keyAt), t.table.NewCursor()
-	numbers := make([]int32, 0, t.rows.Rows)
-	err := inSlices(keyColumns, vec.DefaultBatchRows, func(batch vec.Batch) error {
-		found, _ := cursor.Insert(batch)
-		if numbers = append(numbers, found...); t.table.Len() == batch.Rows && len(numbers) == batch.Rows {
-			t.table.Reserve(t.rows.Rows - batch.Rows) // the keys look unique
-		}
-		return w.ctx.Err()
-	})
-	if err != nil {
+	passedOn := func(column int) bool {
+		at := column + j.build.input*len(j.inputs[0].Schema)
+		reads := func(e *expr.Expr) bool { return slices.Contains(e.Columns(), at) }
+		return !slices.Contains(j.build.keyAt, column) && !slices.ContainsFunc(j.residual, reads)
+	}
+	if t.rows, err = jointable.Gather(crew, batches, passedOn); err != nil {
 		return nil, err
 	}
-	var matchable vec.Bitmap
-	for i, c := range keyColumns.Columns {
-		if !j.nullSafe[i] && c.NullCount() > 0 {
-			matchable = matchable.And(c.Valid())
-		}
+	if t.keys, err = jointable.New(crew, t.rows.Pick(j.build.keyAt), j.nullSafe, false); err != nil {
+		return nil, err
 	}
-	if matchable != nil || t.table.Len() < t.rows.Rows {
-		t.listMembers(numbers, matchable)
-	}
-	t.table.Freeze()
-	t.index = t.newIndex(w.ctx)
 	if j.keepsAlone(&j.build) {
 		t.marks = make([]atomic.Bool, t.rows.Rows)
 	}
-	return t, nil
-}
-
-func (t *joinTable) listMembers(numbers []int32, matchable vec.Bitmap) {
-	// Counting two places ahead lets the filling below leave each key's start in its own place.
-	starts := make([]int32, t.table.Len()+2)
-	for row, number := range numbers {
-		if matchable.Has(row) {
-			starts[number+2]++
-		}
-	}
-	for i := 1; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
-	t.starts, t.members = starts, make([]int32, len(numbers))
-	for row, number := range numbers {
-		if matchable.Has(row) {
-			t.members[starts[number+1]] = int32(row)
-			starts[number+1]++
-		}
-	}
+	return t, crew.Run(1, func(ctx context.Context, _ int) error {
+		t.index = t.newIndex(ctx)
+		return nil
+	})
 }
 
 func (t *joinTable) bytes() int64 {
-	return t.rows.Bytes() + t.table.Bytes() + t.index.bytes + 4*int64(len(t.starts)+len(t.members)+len(t.marks))
+	return t.rows.Bytes() + t.keys.Bytes() + t.index.bytes + 4*int64(len(t.marks))
 }
 
 // stretches is the number of parts in which emitAlone gives the rows.
@@ -102,7 +70,7 @@ func (t *joinTable) emitAlone(stretch int, emit emitter) error {
 // prober matches batches against a table, on one goroutine.
 type prober struct {
 	*joinTable
-	cursor *keys.Cursor
+	cursor *jointable.Cursor
 
 	// The batch at hand: each row's key, and the next candidate, as a row and a place among its key's members.
 	numbers     []int32
@@ -113,12 +81,19 @@ type prober struct {
 // pairs is candidates or matches, by ascending probe row.
 type pairs struct{ probe, build []int32 }
 
-func (t *joinTable) newProber() *prober { return &prober{joinTable: t, cursor: t.table.NewCursor()} }
+func (t *joinTable) newProber() *prober { return &prober{joinTable: t, cursor: t.keys.NewCursor()} }
 
 // match joins a batch, and sets in matched the rows that find a match. Last says that no other table will see the
 // batch, so that rows which are still without a match have none.
 func (p *prober) match(w *worker, batch vec.Batch, matched vec.Bitmap, last bool, emit emitter) error {
-	p.numbers, p.row, p.member = p.cursor.Find(batch.Pick(p.probe.keyAt)), 0, 0
+	if p.numbers, p.row, p.member = make([]int32, batch.Rows), 0, 0; p.rows.Rows > 0 {
+		p.cursor.Find(batch.Pick(p.probe.keyAt), p.numbers)
+	} else {
+		p.numbers = slices.Repeat([]int32{-1}, batch.Rows)
+	}
+	if last && p.passesWhole(matched) {
+		return emit(p.output(batch, p.rows.View(p.numbers)))
+	}
 	p.narrowing.start(w.ctx, p.index, batch)
 	for p.row < batch.Rows {
 		first := p.row
@@ -151,6 +126,17 @@ func (p *prober) match(w *worker, batch vec.Batch, matched vec.Bitmap, last bool
 	return emit(p.output(narrow(batch, rows), vec.Batch{}))
 }
 
+// passesWhole reports whether each row of the batch comes out once, beside the build row that its number names.
+func (p *prober) passesWhole(matched vec.Bitmap) bool {
+	if p.keys.Starts != nil || len(p.residual) > 0 || p.marks != nil || !p.givesPairs() {
+		return false
+	}
+	if p.probe.outer {
+		return matched.Count(len(p.numbers)) == 0
+	}
+	return !slices.Contains(p.numbers, -1)
+}
+
 // probeRows avoids a view in the common case that each row has one partner.
 func (p *prober) probeRows(batch vec.Batch, found pairs) vec.Batch {
 	same := len(found.probe) == batch.Rows
@@ -165,8 +151,8 @@ func (p *prober) probeRows(batch vec.Batch, found pairs) vec.Batch {
 
 // candidates returns the next pairs with equal keys, about a batch of them at most.
 func (p *prober) candidates(matched vec.Bitmap) pairs {
-	if p.starts == nil {
-		probe, build, count := make([]int32, len(p.numbers)), make([]int32, len(p.numbers)), 0
+	if p.keys.Starts == nil {
+		probe, build, count := make([]int32, len(p.numbers)), p.numbers, 0
 		for row, number := range p.numbers {
 			probe[count], build[count] = int32(row), number
 			count += int(^uint32(number) >> 31)
@@ -180,7 +166,7 @@ func (p *prober) candidates(matched vec.Bitmap) pairs {
 		if number < 0 {
 			continue
 		}
-		members := p.narrowing.of(p.members[p.starts[number]:p.starts[number+1]], number, p.row)[p.member:]
+		members := p.narrowing.of(p.keys.Members[p.keys.Starts[number]:p.keys.Starts[number+1]], number, p.row)[p.member:]
 		if !p.givesPairs() {
 			members = p.undecided(members, matched)
 		}

@@ -71,10 +71,10 @@ func (l *looker) passes(ctx context.Context, in stream, rows *spill.Buffer) (str
 	lease := l.space.Lease(1)
 	for next := 0; ; {
 		var table *lookupTable
-		err := l.parallel(ctx, 1, func(*worker, int) error {
+		err := l.parallel(ctx, 1, func(w *worker, _ int) error {
 			block, err := l.block(lease, rows, next)
 			if next += len(block); err == nil {
-				table = l.newTable(block)
+				table, err = l.newTable(w.ctx, block)
 			}
 			return err
 		})
@@ -144,6 +144,9 @@ func (t *lookupTable) pass(ctx context.Context, batch vec.Batch, last bool, emit
 	}
 	found := make([]bool, batch.Rows)
 	for row := range found {
+		found[row] = rows[row] >= 0
+	}
+	for row := 0; len(batch.Columns) > width && row < batch.Rows; row++ {
 		found[row] = !rank.IsNull(row)
 	}
 	out.Columns = append(out.Columns, vec.New(vec.Bool.Type(), found, nil))
