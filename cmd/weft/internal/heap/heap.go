@@ -16,6 +16,7 @@ const (
 	leastLimit   = 128 << 20
 	// runtimeLeastHeap is the heap at which Go collects when GOGC is 100. It grows in step with GOGC.
 	runtimeLeastHeap = 4 << 20
+	firstPercent     = 100 * firstCollection / runtimeLeastHeap
 )
 
 // tuner acts after each collection.
@@ -27,6 +28,13 @@ type tuner struct {
 	advised int64
 }
 
+// The initialisers of other packages allocate enough to set off a collection, so this cannot wait for Tune.
+func init() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(firstPercent)
+	}
+}
+
 // Tune keeps the process near memory bytes, and paces the collector. GOMEMLIMIT and GOGC, if set, have the last word.
 // Call it once.
 func Tune(memory int64) {
@@ -35,8 +43,7 @@ func Tune(memory int64) {
 	}
 	t := &tuner{limit: debug.SetMemoryLimit(-1)}
 	if os.Getenv("GOGC") == "" {
-		t.percent = 100 * firstCollection / runtimeLeastHeap
-		debug.SetGCPercent(t.percent)
+		t.percent = firstPercent
 	}
 	t.awaitCollection()
 }
