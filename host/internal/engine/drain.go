@@ -104,17 +104,22 @@ func (c *crew) fail(w *worker, err error) {
 // drainInOrder runs a stream on all workers, hands its batches to take one at a time and in order, and closes it.
 // Workers that are ahead queue a bounded number of bytes, then wait.
 func (o *operator) drainInOrder(ctx context.Context, in stream, take func(w *worker, batch vec.Batch) error) error {
+	return o.runMorsels(ctx, in, o.newSequencer(take).run)
+}
+
+func (o *operator) newSequencer(take func(w *worker, batch vec.Batch) error) *sequencer {
 	const queuedPerWorker = 32 << 20
-	q := &sequencer{
+	return &sequencer{
 		take: take, room: min(queuedPerWorker, o.space.Floor()) * int64(o.Workers),
 		waiting: map[int64]*backlog{}, moved: make(chan struct{}),
 	}
-	return o.runMorsels(ctx, in, q.run)
 }
 
 // sequencer puts the batches of morsels back in order. Only the worker that owns the head morsel calls take.
 type sequencer struct {
 	take func(w *worker, batch vec.Batch) error
+	// keepsViews says that take holds batches only briefly, and reads views as well as copies.
+	keepsViews bool
 
 	mutex   sync.Mutex
 	head    int64
@@ -130,10 +135,17 @@ type backlog struct {
 
 func (q *sequencer) run(w *worker, number int64, m morsel) error {
 	own := &backlog{}
+	var views spill.Views
 	err := m(w, func(batch vec.Batch) error {
-		batch = spill.Detach(batch)
+		var size int64
+		if q.keepsViews {
+			batch, size = views.Keep(batch)
+		} else {
+			batch = spill.Detach(batch)
+			size = spill.Size(batch)
+		}
 		own.batches = append(own.batches, batch)
-		return q.offer(w, number, own, spill.Size(batch), false)
+		return q.offer(w, number, own, size, false)
 	})
 	if err != nil {
 		// The rows before the error come first: they may be all that a limit needs.

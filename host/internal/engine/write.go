@@ -18,6 +18,7 @@ type chunker struct {
 	free, added chan struct{}
 
 	batches        []vec.Batch
+	views          spill.Views
 	rows, maxRows  int
 	bytes, maxSize int64
 }
@@ -38,7 +39,9 @@ func (o *operator) write(ctx context.Context, stage plan.Stage) error {
 	if err != nil {
 		return err
 	}
-	if err = o.drainInOrder(ctx, in, c.take); err == nil && c.rows > 0 {
+	q := o.newSequencer(c.take)
+	q.keepsViews = true
+	if err = o.runMorsels(ctx, in, q.run); err == nil && c.rows > 0 {
 		err = c.send(&worker{ctx: ctx})
 	}
 	if err != nil {
@@ -55,7 +58,7 @@ func (c *chunker) take(w *worker, batch vec.Batch) error {
 	for from := 0; from < batch.Rows; {
 		part := batch.Slice(from, from+min(batch.Rows-from, c.maxRows-c.rows))
 		from += part.Rows
-		c.batches, c.rows, c.bytes = append(c.batches, part), c.rows+part.Rows, c.bytes+spill.Size(part)
+		c.batches, c.rows, c.bytes = append(c.batches, part), c.rows+part.Rows, c.bytes+c.views.Size(part)
 		if c.rows == c.maxRows || c.bytes >= c.maxSize {
 			if err := c.send(w); err != nil {
 				return err
@@ -70,7 +73,7 @@ func (c *chunker) send(w *worker) error {
 		return err
 	}
 	batches, rows, before, added := c.batches, c.rows, c.added, make(chan struct{})
-	c.batches, c.rows, c.bytes, c.added = nil, 0, 0, added
+	c.batches, c.rows, c.bytes, c.views, c.added = nil, 0, 0, spill.Views{}, added
 	go func() {
 		defer close(added)
 		encoder := &worker{ctx: c.ctx}

@@ -32,8 +32,10 @@ type output struct {
 
 	slots map[string]*slot
 	order []*slot
-	open  int
-	rows  int64
+	// latest is the one slot whose chunk may hold rows between calls. More of its rows go straight there.
+	latest *slot
+	open   int
+	rows   int64
 }
 
 type slot struct {
@@ -43,6 +45,7 @@ type slot struct {
 	// chunk is rows on their way to the file.
 	chunk                 []vec.Batch
 	chunkRows, chunkBytes int64
+	views                 spill.Views
 }
 
 type creator = func(context.Context, table.Slot) (table.FileWriter, error)
@@ -74,6 +77,13 @@ func (o *output) add(h hand) error {
 		o.slots[h.name], o.order = s, append(o.order, s)
 	}
 	o.rows += int64(h.rows.Rows)
+	if s == o.latest || (len(o.order) == 1 && len(o.sortBy) == 0) {
+		o.latest = s
+		return o.write(s, h.rows)
+	}
+	if err := o.parkLatest(); err != nil {
+		return err
+	}
 	if err := s.waiting.Add(h.rows); err != nil {
 		return err
 	}
@@ -84,10 +94,16 @@ func (o *output) add(h hand) error {
 	if len(o.sortBy) > 0 || (s.waiting.Rows < enough && s.waiting.Bytes < o.chunkBytes) || (s.file == nil && o.open >= mostOpenFiles) {
 		return nil
 	}
-	if err := o.drain(s); err != nil {
-		return err
+	o.latest = s
+	return o.drain(s)
+}
+
+// parkLatest puts what does not fill a chunk back under the budget.
+func (o *output) parkLatest() error {
+	s := o.latest
+	if o.latest = nil; s == nil {
+		return nil
 	}
-	// What does not fill a chunk goes back under the budget.
 	for _, batch := range s.takeChunk() {
 		if err := s.waiting.Add(batch); err != nil {
 			return err
@@ -98,7 +114,7 @@ func (o *output) add(h hand) error {
 
 func (s *slot) takeChunk() []vec.Batch {
 	chunk := s.chunk
-	s.chunk, s.chunkRows, s.chunkBytes = nil, 0, 0
+	s.chunk, s.chunkRows, s.chunkBytes, s.views = nil, 0, 0, spill.Views{}
 	return chunk
 }
 
@@ -127,7 +143,7 @@ func (o *output) write(s *slot, batch vec.Batch) (err error) {
 		}
 		part := batch.Slice(from, from+int(min(int64(batch.Rows-from), s.file.chunkRows-s.chunkRows)))
 		from += part.Rows
-		s.chunk, s.chunkRows, s.chunkBytes = append(s.chunk, part), s.chunkRows+int64(part.Rows), s.chunkBytes+spill.Size(part)
+		s.chunk, s.chunkRows, s.chunkBytes = append(s.chunk, part), s.chunkRows+int64(part.Rows), s.chunkBytes+s.views.Size(part)
 		if s.chunkRows < s.file.chunkRows && s.chunkBytes < o.chunkBytes {
 			continue
 		}

@@ -33,6 +33,21 @@ func (c *leafChunk) bounds() (low, high []byte) {
 	return slices.Clone(low), slices.Clone(high)
 }
 
+// ends returns the bounds, which must exist, as two rows. Those of strings are whole.
+func (c *leafChunk) ends(written *meta.Statistics) *vec.Column {
+	t := c.leaf.t
+	switch {
+	case t.IsBytes():
+		return vec.Of(t, string(c.texts.Low), string(c.texts.High))
+	case t.IsWide():
+		return vec.New(t, []vec.Int128{c.leastWide, c.greatestWide}, nil)
+	}
+	ends, raw := vec.NewRaw(t, 2, nil)
+	copy(raw[:len(raw)/2], written.MinValue)
+	copy(raw[len(raw)/2:], written.MaxValue)
+	return ends
+}
+
 func integerBounds[T uint8 | int32 | int64](numbers []T) (least, greatest int64) {
 	low, high := numbers[0], numbers[0]
 	for ; len(numbers) >= 4; numbers = numbers[4:] {

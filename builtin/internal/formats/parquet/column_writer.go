@@ -41,7 +41,6 @@ var errTextToWrite = fmt.Errorf("%w; cast the column to binary to keep its bytes
 // encodeColumn appends a column chunk to out, and returns its metadata and its bloom filter.
 func (e *groupEncoder) encodeColumn(l *outputLeaf, batches []vec.Batch) (m meta.ColumnMetaData, filter []byte, err error) {
 	c := &e.chunk
-	defer c.release()
 	if err := c.load(l, batches); err != nil {
 		return m, nil, err
 	}

@@ -30,6 +30,7 @@ type leafChunk struct {
 }
 
 func (c *leafChunk) load(l *outputLeaf, batches []vec.Batch) (err error) {
+	c.release()
 	c.leaf, c.count, c.fixed, c.rows, c.valid = l, 0, c.fixed[:0], c.rows[:0], c.valid[:0]
 	for _, batch := range batches {
 		if c.pieces, err = shred(c.pieces, l, batch.Columns[l.steps[0].child]); err != nil {

@@ -74,6 +74,12 @@ func (w *Writer) Size() int64 { return w.written }
 
 // Encode prepares a row group, and is safe for concurrent use.
 func (w *Writer) Encode(batches []vec.Batch) (add func() error, err error) {
+	return w.EncodeAndSummarise(batches, nil)
+}
+
+// EncodeAndSummarise is Encode that shares the statistics it finds anyway. Before it returns, it gives found the least
+// and the greatest value and the NULLs of each column, unless that is nested, all NULL or has a NaN.
+func (w *Writer) EncodeAndSummarise(batches []vec.Batch, found func(column int, ends *vec.Column, nulls int64)) (add func() error, err error) {
 	group := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves))}
 	for _, batch := range batches {
 		group.NumRows += int64(batch.Rows)
@@ -86,12 +92,16 @@ func (w *Writer) Encode(batches []vec.Batch) (add func() error, err error) {
 		e = &groupEncoder{codec: w.codec}
 	}
 	e.out = e.out[:0]
+	defer e.chunk.release()
 	var filters []pendingFilter
 	for i := range w.leaves {
 		chunk := &group.Columns[i].MetaData
 		var filter []byte
 		if *chunk, filter, err = e.encodeColumn(&w.leaves[i], batches); err != nil {
 			return nil, fmt.Errorf("column %s: %w", w.leaves[i].name, err)
+		}
+		if steps := w.leaves[i].steps; found != nil && len(steps) == 1 && chunk.Statistics.MinValue != nil {
+			found(steps[0].child, e.chunk.ends(&chunk.Statistics), chunk.Statistics.NullCount)
 		}
 		if filter != nil {
 			filters = append(filters, pendingFilter{chunk, filter})

@@ -23,6 +23,11 @@ type Writer struct {
 	stats  []summary
 }
 
+// summariser is a format.Writer that finds the statistics of some columns as it encodes them.
+type summariser interface {
+	EncodeAndSummarise(batches []vec.Batch, found func(column int, ends *vec.Column, nulls int64)) (add func() error, err error)
+}
+
 type counter struct {
 	store.Writer
 	bytes atomic.Int64
@@ -72,10 +77,22 @@ func (w *Writer) Encode(batches []vec.Batch) (add func() error, err error) {
 	for i, batch := range batches {
 		picked[i], rows = batch.Pick(w.stored), rows+batch.Rows
 	}
-	if add, err = w.inner.Encode(picked); err != nil {
+	known := make([]bool, len(stats))
+	if inner, ok := w.inner.(summariser); ok && !w.layout.NoStats {
+		add, err = inner.EncodeAndSummarise(picked, func(column int, ends *vec.Column, nulls int64) {
+			i := w.stored[column]
+			stats[i], known[i] = summary{min: ends.Slice(0, 1), max: ends.Slice(1, 2), nulls: nulls}, true
+		})
+	} else {
+		add, err = w.inner.Encode(picked)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(stats) && !w.layout.NoStats; i++ {
+		if known[i] {
+			continue
+		}
 		for _, batch := range batches {
 			stats[i].merge(summarise(batch.Columns[i]))
 		}
