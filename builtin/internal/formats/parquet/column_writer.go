@@ -77,17 +77,17 @@ func (e *groupEncoder) distinct(indexed bool) (runs []values) {
 func (e *groupEncoder) appendDictionary(m *meta.ColumnMetaData) error {
 	m.DictionaryPageOffset, m.Encoding = int64(len(e.out)), append(m.Encoding, meta.RLEDictionary)
 	d, c := &e.dictionary, &e.chunk
-	body := d.Values.Data
-	if c.leaf.width == 0 {
+	body, width := d.Values.Data, c.leaf.width
+	if width == 0 {
 		e.body = e.body[:0]
 		if err := e.appendStrings(&d.Values, c.firstRows(d.Len())); err != nil {
 			return err
 		}
-		body = e.body
+		body, width = e.body, pack.Strings
 	}
 	e.head = e.head[:0]
 	header := meta.DictionaryPageHeader{NumValues: int32(d.Len()), Encoding: meta.Plain}
-	return e.appendPage(pageHeader{Type: meta.DictionaryPage, Dictionary: thrift.New(header)}, body, c.leaf.width, m)
+	return e.appendPage(pageHeader{Type: meta.DictionaryPage, Dictionary: thrift.New(header)}, body, width, m)
 }
 
 // appendStrings adds plain values to the body and to the chunk's bounds.
@@ -124,7 +124,7 @@ func (e *groupEncoder) appendDataPages(indexed bool, m *meta.ColumnMetaData) err
 		}
 		e.encodeLevels(c.pieces[first:last], levels, to-from)
 		header := dataPageHeader{int32(levels), meta.Plain, meta.RLE, meta.RLE}
-		body, numbers := e.body, 0
+		body, plain := e.body, 0
 		switch {
 		case indexed:
 			codeBits := max(1, bits.Len(uint(e.dictionary.Len()-1)))
@@ -133,10 +133,12 @@ func (e *groupEncoder) appendDataPages(indexed bool, m *meta.ColumnMetaData) err
 		case c.leaf.physical == meta.Boolean:
 			body = cast[byte](packBits(c.fixed[from:to]))[:(to-from+7)/8]
 		case width > 0:
-			body, numbers = c.fixed[from*width:to*width], width
+			body, plain = c.fixed[from*width:to*width], width
+		default:
+			plain = pack.Strings
 		}
 		m.NumValues += int64(levels)
-		if err := e.appendPage(pageHeader{Type: meta.DataPage, V1: thrift.New(header)}, body, numbers, m); err != nil {
+		if err := e.appendPage(pageHeader{Type: meta.DataPage, V1: thrift.New(header)}, body, plain, m); err != nil {
 			return err
 		}
 		first, from = last, to
@@ -203,7 +205,7 @@ func joinValid(into vec.Bitmap, pieces []piece, rows int) vec.Bitmap {
 	return into
 }
 
-// appendPage appends the head and then the body, which holds numbers of a width, or with 0, anything.
+// appendPage appends the head and then the body, whose width is as for pack.Snappy.
 func (e *groupEncoder) appendPage(header pageHeader, body []byte, width int, m *meta.ColumnMetaData) (err error) {
 	size := len(e.head) + len(body)
 	if size > maxPageBytes {

@@ -3,6 +3,7 @@ package pack
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -16,6 +17,7 @@ const (
 	maxDictionaryValues = 1 << 15
 	// After sampleValues, a chunk whose values were nearly all new gives up its dictionary.
 	sampleValues = 2048
+	longestKey   = 24
 	slotCount    = 1 << 16
 	goldenRatio  = 0x9e3779b97f4a7c15
 )
@@ -37,10 +39,10 @@ type Dictionary struct {
 	baseCodes []uint16
 }
 
-// key is a number, or all of a string of up to 16 bytes, or the hash of a longer one.
+// key is a number, or all of a string of up to longestKey bytes, or the hash of a longer one.
 type key struct {
-	first, last uint64
-	length      int
+	a, b, c uint64
+	length  int
 }
 
 // Reset starts a chunk of so many values.
@@ -80,7 +82,7 @@ func (d *Dictionary) insert(slot uint16, k key, value []byte) uint16 {
 func insertNumber[T int32 | int64](d *Dictionary, slot uint16, number T) uint16 {
 	var value [8]byte
 	binary.LittleEndian.PutUint64(value[:], uint64(number))
-	return d.insert(slot, key{first: uint64(number)}, value[:unsafe.Sizeof(number)])
+	return d.insert(slot, key{a: uint64(number)}, value[:unsafe.Sizeof(number)])
 }
 
 // AddNumbers adds all the numbers of a chunk. No two lie further apart than the span.
@@ -123,7 +125,7 @@ func addHashed[T int32 | int64](d *Dictionary, numbers []T, codes []uint16) bool
 		word := uint64(number)
 		slot := uint16((word ^ word>>29) * goldenRatio >> 48)
 		code := d.slots[slot]
-		for code != 0 && d.keys[code-1].first != word {
+		for code != 0 && d.keys[code-1].a != word {
 			slot++
 			code = d.slots[slot]
 		}
@@ -185,20 +187,33 @@ func (d *Dictionary) AddView(s *vec.Strings, rows []int32) bool {
 
 // find returns a value's code plus one, or 0 if the dictionary is full.
 func (d *Dictionary) find(data []byte, start, end int) uint16 {
-	const longestKey = 16
-	k := key{length: end - start}
-	if k.length <= longestKey {
-		k.first, k.last = firstWord(data, start, end), firstWord(data, min(start+8, end), end)
-	} else {
-		k.first = xxhash.Sum64(data[start:end])
+	length := end - start
+	var a, b, c uint64
+	switch {
+	case length > longestKey:
+		a = xxhash.Sum64(data[start:end])
+	case start+longestKey <= len(data):
+		value, mask := data[start:start+longestKey], keyMasks[longestKey-length:][:longestKey]
+		a, b, c = load64(value, 0)&maskWord(mask), load64(value, 8)&maskWord(mask[8:]), load64(value, 16)&maskWord(mask[16:])
+	default:
+		var value [longestKey]byte
+		copy(value[:], data[start:end])
+		a, b, c = load64(value[:], 0), load64(value[:], 8), load64(value[:], 16)
 	}
-	mixed := k.first*goldenRatio + k.last + uint64(k.length)
-	slot := uint16((mixed ^ mixed>>29) * goldenRatio >> 48)
+	high, low := bits.Mul64(a+uint64(length)+c*0xc2b2ae3d27d4eb4f^goldenRatio, b^0xd6e8feb86659fd93)
+	slot := uint16((high ^ low) * goldenRatio >> 48)
 	for ; d.slots[slot] != 0; slot++ {
 		code := d.slots[slot]
-		if d.keys[code-1] == k && (k.length <= longestKey || bytes.Equal(d.Values.Bytes(int(code-1)), data[start:end])) {
+		if k := &d.keys[code-1]; (k.a^a)|(k.b^b)|(k.c^c)|uint64(k.length^length) == 0 &&
+			(length <= longestKey || bytes.Equal(d.Values.Bytes(int(code-1)), data[start:end])) {
 			return code
 		}
 	}
-	return d.insert(slot, k, data[start:end])
+	return d.insert(slot, key{a, b, c, length}, data[start:end])
 }
+
+// keyMasks is longestKey bytes of ones, then as many of zeros.
+const keyMasks = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff" +
+	"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+
+func maskWord(mask string) uint64 { return binary.LittleEndian.Uint64([]byte(mask[:8])) }

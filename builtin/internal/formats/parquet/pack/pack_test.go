@@ -3,10 +3,14 @@ package pack
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 
@@ -38,7 +42,7 @@ func TestSnappyDecodesAndIsAboutAsSmall(t *testing.T) {
 		func(int) uint64 { return r.Uint64N(1e5) },
 		func(int) uint64 { return r.Uint64N(1e6) * 7919 },
 		func(int) uint64 { return r.Uint64N(2e6) - 1e6 },
-		func(int) uint64 { return r.Uint64() >> r.IntN(64) },
+		func(int) uint64 { return math.Float64bits(float64(r.IntN(50000)) / 7) },
 		func(int) uint64 { return r.Uint64() },
 	}
 	var s Snappy
@@ -48,7 +52,7 @@ func TestSnappyDecodesAndIsAboutAsSmall(t *testing.T) {
 		for i := range 8192 + r.IntN(20000) {
 			body = binary.LittleEndian.AppendUint64(body, kinds[round%len(kinds)](i))
 		}
-		fresh, head := round < 32, body[:r.IntN(100)]
+		fresh, head := round < 32 || round%8 == 0, body[:r.IntN(100)]
 		if fresh {
 			s.Reset()
 		}
@@ -56,13 +60,98 @@ func TestSnappyDecodesAndIsAboutAsSmall(t *testing.T) {
 		if got, err := snappy.DecodeStrict(nil, block); err != nil || !bytes.Equal(got, page) {
 			t.Fatalf("round %d: the block does not hold the page: %v", round, err)
 		}
-		if usual := len(snappy.Encode(nil, page)); fresh && len(block) > usual*5/4 {
+		if usual := len(s2.EncodeSnappy(nil, page)); fresh && len(block) > usual*5/4 {
 			t.Errorf("round %d: %d bytes, against the usual %d", round, len(block), usual)
 		}
 		used[s.method] = true
 	}
-	if !used[general] || !used[stored] || !used[highBytes] {
+	if !used[general] || !used[stored] || !used[byHighBytes] {
 		t.Errorf("only the methods %v were used", used)
+	}
+}
+
+func TestNumbersDecodeAndAgreeWithTheirTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 6))
+	for round := range 500 {
+		var page []byte
+		for range 2 + r.IntN(1000) {
+			page = binary.LittleEndian.AppendUint64(page, r.Uint64()>>(64-r.IntN(1+round%65)))
+		}
+		n, head := numbers{low: 1 + r.IntN(4), phase: r.IntN(8)}, slices.Clip(binary.AppendUvarint(nil, uint64(len(page))))
+		block := n.append(head, page, (*numbers).encode)
+		if got, err := snappy.DecodeStrict(nil, block); err != nil || !bytes.Equal(got, page) {
+			t.Fatalf("round %d: the block does not hold the page: %v", round, err)
+		}
+		if !bytes.Equal(block, n.append(head, page, (*numbers).encodePortable)) {
+			t.Fatalf("round %d: the two loops differ", round)
+		}
+	}
+}
+
+func records(count int, value func() string) (page []byte) {
+	for range count {
+		text := value()
+		page = append(binary.LittleEndian.AppendUint32(page, uint32(len(text))), text...)
+	}
+	return page
+}
+
+func address(r *rand.Rand) string {
+	return fmt.Sprintf("user%d@shop%d.example", r.IntN(1e8), r.IntN(50))
+}
+
+func TestAffixesDecodeAndAgreeWithTheirTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 4))
+	kinds := []func() string{
+		func() string { return address(r) },
+		func() string { return "" },
+		func() string { return strings.Repeat("\x00", r.IntN(70)) },
+		func() string {
+			return strings.Repeat("ab", r.IntN(20)) + fmt.Sprint(r.IntN(99)) + strings.Repeat("é", r.IntN(20))
+		},
+		func() string {
+			return fmt.Sprintf("%x%x%x%x", r.Uint64(), r.Uint64(), r.Uint64(), r.Uint64())[:r.IntN(58)]
+		},
+	}
+	for round := range 200 {
+		page := records(r.IntN(2<<r.IntN(13)), kinds[round%len(kinds)])
+		a, head := affixes{startKey: 8 + r.IntN(9), endKey: 8 + r.IntN(9)}, slices.Clip(binary.AppendUvarint(nil, uint64(len(page))))
+		block := a.append(head, page, (*affixes).encode)
+		if got, err := snappy.DecodeStrict(nil, block); err != nil || !bytes.Equal(got, page) {
+			t.Fatalf("round %d: the block does not hold the page: %v", round, err)
+		}
+		if !bytes.Equal(block, a.append(head, page, (*affixes).encodePortable)) {
+			t.Fatalf("round %d: the two loops differ", round)
+		}
+	}
+}
+
+func BenchmarkSnappy(b *testing.B) {
+	r := rand.New(rand.NewPCG(1, 5))
+	var integers, sevenths, cents []byte
+	for range 32 << 10 {
+		integers = binary.LittleEndian.AppendUint64(integers, r.Uint64N(1e6))
+		sevenths = binary.LittleEndian.AppendUint64(sevenths, math.Float64bits(float64(r.IntN(50000))/7))
+		cents = binary.LittleEndian.AppendUint64(cents, math.Float64bits(float64(r.IntN(1e5))/100))
+	}
+	for _, kind := range []struct {
+		name  string
+		width int
+		page  []byte
+	}{
+		{"integers", 8, integers}, {"sevenths", 8, sevenths}, {"cents", 8, cents},
+		{"addresses", Strings, records(8<<10, func() string { return address(r) })},
+	} {
+		for _, told := range []int{0, kind.width} {
+			b.Run(fmt.Sprint(kind.name, "/width=", told), func(b *testing.B) {
+				page := kind.page
+				var s Snappy
+				for b.SetBytes(int64(len(page))); b.Loop(); {
+					s.Compress(nil, page, told)
+				}
+				b.ReportMetric(float64(len(s.out))/float64(len(page)), "ratio")
+			})
+		}
 	}
 }
 
