@@ -152,18 +152,6 @@ func TestRowLimit(t *testing.T) {
 	}
 }
 
-func TestMarkEqualsItsPortableTwin(t *testing.T) {
-	text := make([]byte, 64*64)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(text)
-	for delimiter := range 256 {
-		got, want := make([]uint64, 64), make([]uint64, 64)
-		mark(got, text, byte(delimiter))
-		if markPortable(want, text, byte(delimiter)); !slices.Equal(got, want) {
-			t.Fatalf("they differ for %#x", delimiter)
-		}
-	}
-}
-
 func FuzzChunksChangeNothing(f *testing.F) {
 	for _, seed := range []string{"a,b\n1,\"x\r\n\"\"y\"\r2,3.5", "t\n\na;b\n1,5;03/04/2026 1:00 pm\n", "\xff\xfea\x00\t\x00b\x00"} {
 		f.Add(seed, uint8(3))

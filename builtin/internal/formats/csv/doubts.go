@@ -21,7 +21,7 @@ func (d *dataset) noteSpoilers(text []byte) {
 		return
 	}
 	g := d.newGrid(format.Request{BatchRows: sampleRows})
-	g.reset(text)
+	g.reset(&textfile.Chunk{Text: text})
 	g.fill(func(textfile.Fault) {})
 	for i := range d.columns {
 		if c := &d.columns[i]; !c.declared && c.guess.IsText() {

@@ -96,23 +96,25 @@ func (d *dataset) missingColumn(name string, schema vec.Schema) error {
 // observer returns a function, for one goroutine, that looks at a chunk's values. The merge that it returns adds what
 // was seen to the columns, and gives the number of rows. Rows that cannot be split are left for the scan to report.
 func (d *dataset) observer() func(*textfile.Chunk) (merge func() int64) {
-	g := d.newGrid(format.Request{BatchRows: 1024})
+	g := d.newGrid(format.Request{BatchRows: 256})
 	guesses := make([]textfile.Guess, len(d.columns))
 	return func(chunk *textfile.Chunk) func() int64 {
 		var rows int64
 		anyEmpty := false
-		for g.reset(chunk.Text); g.fill(func(textfile.Fault) {}); rows += int64(len(g.records)) {
+		for g.reset(chunk); g.fill(func(textfile.Fault) {}); rows += int64(len(g.records)) {
 			anyEmpty = anyEmpty || g.hasEmptyRow()
 			for i := range d.columns {
-				if c := &d.columns[i]; !c.declared {
+				switch c := &d.columns[i]; {
+				case !c.declared && guesses[i].CanChange(c.style):
 					guesses[i].Observe(g.cellsOf(c.field), c.style)
-				} else if (textfile.Guess{}).Unsettled(c.Type, c.style, true) {
+				case c.declared && textfile.Guess{}.Unsettled(c.Type, c.style, true):
 					guesses[i].ObserveAll(g.cellsOf(c.field), c.style)
 				}
 			}
 		}
+		seen := slices.Clone(guesses)
 		return func() int64 {
-			for i, guess := range guesses {
+			for i, guess := range seen {
 				d.columns[i].guess.Merge(guess)
 			}
 			d.hasEmptyRows = d.hasEmptyRows || anyEmpty

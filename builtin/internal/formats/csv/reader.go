@@ -14,9 +14,10 @@ import (
 // grid holds the places of the fields of one batch of records, row after row.
 type grid struct {
 	tokenizer
-	width, batchRows int
-	fields, records  []textfile.Span
-	allUTF8          bool
+	width, batchRows   int
+	fields, records    []textfile.Span
+	allUTF8, isRegular bool
+	whole              regular
 }
 
 func (d *dataset) newGrid(request format.Request) *grid {
@@ -24,16 +25,34 @@ func (d *dataset) newGrid(request format.Request) *grid {
 	return &grid{tokenizer: tokenizer{dialect: d.dialect}, width: width, batchRows: textfile.BatchRows(request, width)}
 }
 
-func (g *grid) reset(text []byte) {
+func (g *grid) reset(chunk *textfile.Chunk) {
+	text := chunk.Text
+	g.allUTF8 = chunk.IsUTF8()
+	if g.isRegular = g.allUTF8 && g.whole.split(&g.dialect, text, g.width); g.isRegular {
+		g.text, g.cells = text, text
+	} else {
+		g.tokenize(text)
+	}
+}
+
+// tokenize prepares to go through the text field by field.
+func (g *grid) tokenize(text []byte) {
 	g.tokenizer.reset(text)
-	g.allUTF8 = utf8.Valid(text)
 	size := min(g.batchRows*g.width, len(text)+g.width) // each field takes a byte
-	g.fields = slices.Grow(g.fields[:0], size)[:size]
+	g.whole.fields = slices.Grow(g.whole.fields[:0], size)
+	g.whole.records = slices.Grow(g.whole.records[:0], size/g.width)
+	g.fields, g.records = g.whole.fields[:size], g.whole.records
 }
 
 // fill reads the next batch, and reports whether there was any record, good or bad.
 func (g *grid) fill(bad func(textfile.Fault)) bool {
 	g.records, g.cells = g.records[:0], g.cells[:len(g.text)]
+	if w := &g.whole; g.isRegular {
+		from, to := w.read, min(w.read+g.batchRows, len(w.records))
+		g.records, g.fields, w.read = w.records[from:to], w.fields[from*g.width:to*g.width], to
+		clear(w.finished)
+		return to > from
+	}
 	read := 0
 	for ; read < g.batchRows && g.advance(g.width > 1); read++ {
 		start, first := g.pos, len(g.records)*g.width
@@ -64,7 +83,10 @@ func fieldCount(count int) string {
 }
 
 func (g *grid) cellsOf(field int) textfile.Cells {
-	return textfile.Cells{Text: g.cells, Spans: g.fields[field:], Stride: g.width, Rows: len(g.records)}
+	if g.isRegular {
+		g.finish(field)
+	}
+	return textfile.Cells{Text: g.cells, Spans: g.fields[min(field, len(g.fields)):], Stride: g.width, Rows: len(g.records)}
 }
 
 func (d *dataset) Scan(ctx context.Context, request format.Request) (format.Scan, error) {
@@ -74,7 +96,7 @@ func (d *dataset) Scan(ctx context.Context, request format.Request) (format.Scan
 		var faults textfile.Faults
 		return func(chunk *textfile.Chunk, emit func(vec.Batch) error) error {
 			faults.Reset()
-			for g.reset(chunk.Text); g.fill(faults.Add); {
+			for g.reset(chunk); g.fill(faults.Add); {
 				batch := d.convert(g, wanted, &faults).Pick(request.Columns)
 				if err := faults.Deliver(d.source.File.Name, chunk, batch, g.records, request.BadRow, emit); err != nil {
 					return err

@@ -3,7 +3,6 @@ package csv
 import (
 	"bytes"
 	"math/bits"
-	"slices"
 
 	"github.com/weft/weft/builtin/internal/formats/textfile"
 )
@@ -20,18 +19,11 @@ type tokenizer struct {
 	pos  int
 	// cells is the text, then the fields that had to be unescaped.
 	cells []byte
-	// marks has a bit for each byte that may end a field.
-	marks []uint64
+	marks []marks
 }
 
 func (t *tokenizer) reset(text []byte) {
-	t.text, t.cells, t.pos = text, text, 0
-	whole := len(text) / 64
-	t.marks = slices.Grow(t.marks[:0], whole+1)[:whole+1]
-	mark(t.marks[:whole], text, t.delimiter[0])
-	var last [64]byte
-	copy(last[:], text[whole*64:])
-	mark(t.marks[whole:], last[:], t.delimiter[0])
+	t.text, t.cells, t.pos, t.marks = text, text, 0, t.mark(t.marks, text)
 }
 
 // advance skips blank lines, and reports whether a record follows. With spacesAreBlank, a line of them is one.
@@ -59,7 +51,7 @@ func (t *tokenizer) record(fields []textfile.Span) (count int, problem string) {
 	text, marks, pos, quote := t.text, t.marks, t.pos, t.quote
 	first, width, nullLength := t.delimiter[0], len(t.delimiter), len(t.null)
 	block := pos >> 6
-	ends := marks[block] & (^uint64(0) << (pos & 63))
+	ends := marks[block].stops & (^uint64(0) << (pos & 63))
 	for {
 		var field textfile.Span
 		var end int
@@ -70,12 +62,12 @@ func (t *tokenizer) record(fields []textfile.Span) (count int, problem string) {
 			}
 			block = (end + width - 1) >> 6
 			if text[end] == first {
-				ends = marks[block] & (^uint64(1) << ((end + width - 1) & 63))
+				ends = marks[block].stops & (^uint64(1) << ((end + width - 1) & 63))
 			}
 		} else {
 			for ends == 0 {
 				block++
-				ends = marks[block]
+				ends = marks[block].stops
 			}
 			end = block<<6 + bits.TrailingZeros64(ends)
 			ends &= ends - 1
@@ -98,7 +90,7 @@ func (t *tokenizer) record(fields []textfile.Span) (count int, problem string) {
 // fieldEnd returns the place of the next delimiter or line end.
 func (t *tokenizer) fieldEnd(at int) int {
 	for {
-		ends := t.marks[at>>6] >> (at & 63)
+		ends := t.marks[at>>6].stops >> (at & 63)
 		if ends == 0 {
 			at = (at | 63) + 1
 			continue
@@ -128,14 +120,21 @@ func (t *tokenizer) anyField(pos int) (field textfile.Span, end int, problem str
 	if !escaped {
 		return span(pos+1, closing), end, problem
 	}
-	start := len(t.cells)
-	for i := pos + 1; i < closing; i++ {
-		if t.escapes(t.text, i) {
+	return t.unescape(pos+1, closing), end, problem
+}
+
+// unescape adds the value of text within quotes to the cells.
+func (t *tokenizer) unescape(from, to int) textfile.Span {
+	start, run := len(t.cells), from
+	for i := from; i < to; i++ {
+		if c := int(t.text[i]); (c == t.quote || c == t.escape) && t.escapes(t.text, i) {
+			t.cells = append(t.cells, t.text[run:i]...)
 			i++
+			run = i
 		}
-		t.cells = append(t.cells, t.text[i])
 	}
-	return span(start, len(t.cells)), end, problem
+	t.cells = append(t.cells, t.text[run:to]...)
+	return span(start, len(t.cells))
 }
 
 // escapes reports whether the byte at i, within quotes, only says that the next stands for itself.
@@ -169,7 +168,13 @@ func (d *dialect) closingQuote(text []byte, at int) (closing int, escaped bool) 
 // lastRecordEnd returns the length of the whole records in text. Only a line end outside quotes ends one.
 func (d *dialect) lastRecordEnd(text []byte) int {
 	text = text[:textfile.LastLineEnd(text)]
-	if d.quote == none || d.eachQuoted(text, nil) {
+	if d.quote == none || bytes.IndexByte(text, byte(d.quote)) < 0 {
+		return len(text)
+	}
+	if end, ok := d.lastRegularEnd(text); ok {
+		return end
+	}
+	if d.eachQuoted(text, nil) {
 		return len(text)
 	}
 	end := 0

@@ -16,10 +16,12 @@ const maxRememberedKeys = 1 << 16
 // collector gathers the values of one type for a batch: their structure as it is read, and the places of their
 // scalars, which are then converted a column at a time.
 type collector struct {
-	t       vec.Type
-	path    string
-	reading textfile.Reading
-	spans   []textfile.Span
+	t vec.Type
+	// takesAny says that the text of any scalar is a value to convert.
+	takesAny bool
+	path     string
+	reading  textfile.Reading
+	spans    []textfile.Span
 
 	rows     int
 	nulls    []int
@@ -40,10 +42,11 @@ type member struct {
 	exact   bool
 	// next is the key that last followed, and most likely will again.
 	next *member
+	lead lead // of next
 }
 
 func newCollector(t vec.Type, path string, style *textfile.Style) *collector {
-	c := &collector{t: t, path: path, offsets: []int{0}, reading: textfile.Guess{}.As(t, style, false)}
+	c := &collector{t: t, takesAny: t.Kind < vec.Array && t.Kind != vec.Binary, path: path, offsets: []int{0}, reading: textfile.Guess{}.As(t, style, false)}
 	if t.Kind == vec.Struct {
 		c.keys, c.folded, c.exact = map[string]*member{}, map[string]int{}, make([]bool, len(t.Fields))
 	}
@@ -72,7 +75,7 @@ func (c *collector) read(s *scanner) bool {
 		value, ok := s.str()
 		c.add(value)
 		return ok
-	case kind < vec.Array && kind != vec.Binary:
+	case c.takesAny:
 		ok := s.skip(0)
 		c.add(span(start, s.pos))
 		return ok
@@ -116,24 +119,54 @@ func (c *collector) endRow() {
 }
 
 func (c *collector) readStruct(s *scanner) bool {
-	ok, previous := true, &c.start
-	for more := s.open('}'); more; more, ok = s.next('}') {
-		s.peek()
-		m := previous.next
-		if m == nil || !s.skipKey(m.spelled) {
-			name, ok := s.key()
-			if !ok {
-				return false
+	s.pos++
+	for m := &c.start; ; {
+		var atValue bool
+		if m, atValue = c.readExpected(s, m); !atValue {
+			from := s.pos
+			if more, ok := s.nextKey(m == &c.start); !more {
+				c.endRow()
+				return ok
 			}
-			m = c.member(name.Of(s.cells))
-			previous.next = m
+			if s.peek(); m.next == nil || !s.skipKey(m.next.spelled) {
+				name, ok := s.key()
+				if !ok {
+					return false
+				}
+				m.next = c.member(name.Of(s.cells))
+			}
+			s.peek()
+			m.lead.learn(s.text[from:s.pos], &m.next.lead)
+			m = m.next
 		}
-		if previous = m; !c.readMember(s, m) {
+		if !c.readMember(s, m) {
 			return false
 		}
 	}
-	c.endRow()
-	return ok
+}
+
+// readExpected reads the members that follow m as they last did. It returns the last whose key it has read, and
+// whether that one's value is still to be read.
+func (c *collector) readExpected(s *scanner, m *member) (last *member, atValue bool) {
+	matches, atValue := s.expectedMembers(&m.lead)
+	for i := range matches {
+		if m = m.next; m.field < 0 {
+			continue
+		}
+		switch child := c.children[m.field]; {
+		case child == nil:
+		case child.takesAny && child.rows == c.rows:
+			c.exact[m.field] = m.exact
+			child.add(matches[i].value)
+		default:
+			s.pos = int(matches[i].at)
+			return m, true
+		}
+	}
+	if atValue {
+		m = m.next
+	}
+	return m, atValue
 }
 
 func (c *collector) member(name []byte) *member {

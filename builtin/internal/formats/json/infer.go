@@ -1,8 +1,6 @@
 package json
 
 import (
-	"context"
-	"fmt"
 	"strings"
 
 	"github.com/weft/weft/builtin/internal/formats/textfile"
@@ -26,6 +24,9 @@ type shape struct {
 	values   *shape // of objects taken for maps
 	start    field
 	visits   int
+	// numbers wait to be looked at together.
+	numbers   []textfile.Span
+	isWaiting bool
 }
 
 type field struct {
@@ -33,6 +34,7 @@ type field struct {
 	name, spelled string
 	group         *nameGroup
 	next          *field
+	lead          lead // of next
 }
 
 // nameGroup is the keys that differ only in letter case. They are one column, unless one object has two of them.
@@ -63,74 +65,6 @@ func orNew(h **shape) *shape {
 		*h = &shape{}
 	}
 	return *h
-}
-
-func (h *shape) read(s *scanner, depth int) bool {
-	first := s.peek()
-	start := s.pos
-	switch {
-	case first == '"':
-		value, ok := s.str()
-		if h.scalars = true; ok && !h.guess.IsText() {
-			h.guess.AddString(value.Of(s.cells), true)
-		}
-		return ok
-	case (first == '{' || first == '[') && depth > maxTypeDepth:
-		h.opaque = true
-		return s.skip(0)
-	case first == '{':
-		return h.readObject(s, depth)
-	case first == '[':
-		ok, elements := true, orNew(&h.elements)
-		for more := s.open(']'); more; more, ok = s.next(']') {
-			if !elements.read(s, depth+1) {
-				return false
-			}
-		}
-		return ok
-	case !s.literal():
-		return false
-	case first == 'n':
-		return true
-	case first == 't' || first == 'f':
-		h.guess.AddBool()
-	case !h.guess.AddNumber(s.text[start:s.pos], '.'):
-		h.guess.AddString(s.text[start:s.pos], true)
-	}
-	h.scalars = true
-	return true
-}
-
-func (h *shape) readObject(s *scanner, depth int) bool {
-	h.objects = true
-	h.visits++
-	ok, previous := true, &h.start
-	for more := s.open('}'); more; more, ok = s.next('}') {
-		if h.collapse(depth); h.values != nil {
-			if _, ok := s.key(); !ok || !h.values.read(s, depth+1) {
-				return false
-			}
-			continue
-		}
-		s.peek()
-		f := previous.next
-		if f == nil || !s.skipKey(f.spelled) {
-			name, ok := s.key()
-			if !ok || len(h.fields) > textfile.MaxColumns {
-				return ok && s.fail("too many keys")
-			}
-			f = h.field(name.Of(s.cells))
-			previous.next = f
-		}
-		if g := f.group; g.last != f {
-			g.apart, g.last = g.apart || g.visit == h.visits, f
-		}
-		f.group.visit, previous = h.visits, f
-		if !f.shape.read(s, depth+1) {
-			return false
-		}
-	}
-	return ok
 }
 
 // collapse takes objects for maps once they have too many keys.
@@ -199,52 +133,4 @@ func (h *shape) schema(style *textfile.Style, depth int) vec.Schema {
 		schema[i] = vec.Field{Name: f.name, Type: f.shape.infer(style, depth+1)}
 	}
 	return schema
-}
-
-// survey adds the file's rows to a shape, and counts them. Rows that are not JSON are left for the scan to report;
-// the first is returned, in case there is no other.
-func (d *dataset) survey(ctx context.Context, workers int, all *shape) (firstFault, err error) {
-	d.rows = 0
-	err = d.source.Survey(ctx, workers, func() func(*textfile.Chunk) func() error {
-		return func(chunk *textfile.Chunk) func() error {
-			seen, rows, fault := d.look(chunk, false)
-			if fault != nil && d.layout == lines {
-				seen, rows, _ = d.look(chunk, true)
-			}
-			return func() error {
-				if all.merge(seen, 0); len(all.fields) > textfile.MaxColumns {
-					return fmt.Errorf("%s: the rows have more than the limit of %d different keys; name those to read in a schema",
-						d.source.File.Name, textfile.MaxColumns)
-				}
-				if d.rows += rows; firstFault == nil {
-					firstFault = fault
-				}
-				return nil
-			}
-		}
-	})
-	return firstFault, err
-}
-
-// look returns the shape of a chunk's rows. With careful, each is checked first, so that a broken one leaves no trace.
-func (d *dataset) look(chunk *textfile.Chunk, careful bool) (seen *shape, rows int64, firstFault error) {
-	var r records
-	seen = &shape{}
-	for r.reset(chunk, d.layout); r.advance(); rows++ {
-		start := r.pos
-		if careful {
-			if r.finish(start, r.needObject() && r.skip(0)).Reason != "" {
-				continue
-			}
-			r.pos = start
-		}
-		if fault := r.finish(start, r.needObject() && seen.read(&r.scanner, 0)); fault.Reason != "" && firstFault == nil {
-			line := chunk.Line + textfile.CountLines(chunk.Text[:fault.At])
-			firstFault = fmt.Errorf("%s: line %d: %s", d.source.File.Name, line, fault.Reason)
-		}
-	}
-	if len(seen.fields) > textfile.MaxColumns {
-		firstFault = nil
-	}
-	return seen, rows, firstFault
 }

@@ -52,6 +52,7 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		if err != nil {
 			return nil, err
 		}
+		d.style, datasets[i] = style, d
 		if options.Schema == nil {
 			fault, err := d.survey(ctx, options.Workers, &all)
 			if err != nil {
@@ -59,7 +60,6 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 			}
 			firstFault = cmp.Or(firstFault, fault)
 		}
-		d.style, datasets[i] = style, d
 	}
 	schema := options.Schema
 	if schema == nil {

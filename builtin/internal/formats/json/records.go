@@ -74,7 +74,7 @@ type records struct {
 }
 
 func (r *records) reset(chunk *textfile.Chunk, layout layout) {
-	*r = records{layout: layout, chunk: chunk, first: chunk.First, allUTF8: utf8.Valid(chunk.Text)}
+	*r = records{layout: layout, chunk: chunk, first: chunk.First, allUTF8: chunk.IsUTF8()}
 	r.scanner = scanner{text: chunk.Text, cells: chunk.Text, multiline: layout != lines}
 }
 

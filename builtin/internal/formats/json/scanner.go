@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -25,6 +23,7 @@ type scanner struct {
 	cells     []byte
 	multiline bool
 	problem   string
+	matches   []match
 }
 
 func (s *scanner) fail(problem string) bool {
@@ -84,6 +83,9 @@ func (s *scanner) str() (textfile.Span, bool) {
 	return s.escapedStr(start)
 }
 
+// escapes gives the byte that a backslash and one letter stand for.
+var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 func (s *scanner) escapedStr(from int) (textfile.Span, bool) {
 	start := len(s.cells)
 	for s.pos = from; ; {
@@ -96,8 +98,8 @@ func (s *scanner) escapedStr(from int) (textfile.Span, bool) {
 		if s.text[end] != '\\' {
 			return textfile.Null(), s.expected("a closing quote")
 		}
-		if i := strings.IndexByte(`"\/bfnrt`, s.text[end+1]); i >= 0 {
-			s.cells, s.pos = append(s.cells, "\"\\/\b\f\n\r\t"[i]), end+2
+		if c := escapes[s.text[end+1]]; c != 0 {
+			s.cells, s.pos = append(s.cells, c), end+2
 			continue
 		}
 		r, size := s.codeUnit(end), 6
@@ -118,11 +120,14 @@ func (s *scanner) codeUnit(at int) rune {
 	if at+6 > len(s.text) || s.text[at] != '\\' || s.text[at+1] != 'u' {
 		return -1
 	}
-	unit, err := strconv.ParseUint(string(s.text[at+2:at+6]), 16, 16)
-	if err != nil {
-		return -1
+	var unit rune
+	for _, c := range s.text[at+2 : at+6] {
+		if c-'0' > 9 && c|0x20-'a' > 5 {
+			return -1
+		}
+		unit = unit<<4 | rune(c&15+c>>6*9)
 	}
-	return rune(unit)
+	return unit
 }
 
 func digitsEnd(text []byte, at int) int {

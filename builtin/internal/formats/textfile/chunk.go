@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"sync"
+	"unicode/utf8"
 
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/store"
@@ -28,7 +27,8 @@ const slack = 64
 // Text is an open file, read as UTF-8.
 type Text struct {
 	io.Reader
-	file store.File
+	file   store.File
+	stored stored
 	// Size is the text's length: roughly, if the file is compressed or in another encoding.
 	Size int64
 }
@@ -42,13 +42,13 @@ func Open(ctx context.Context, file format.File, encoding string) (*Text, error)
 	text := &Text{file: f, Size: f.Size()}
 	r, compressed, err := decompressed(io.NewSectionReader(f, 0, f.Size()), file.Location)
 	if err == nil {
-		text.Reader, err = decoded(r, encoding)
+		text.Reader, text.stored, err = decoded(r, encoding)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", file.Name, err), f.Close())
 	}
 	if compressed {
-		text.Size *= 4
+		text.Size, text.stored = 4*text.Size, stored{}
 	}
 	return text, nil
 }
@@ -99,15 +99,26 @@ type Chunk struct {
 	// Line is the number of its first line.
 	Line        int64
 	First, Last bool
+	// ASCII says that the text is known to be nothing else.
+	ASCII bool
 }
+
+// IsUTF8 reports whether all of the text is valid.
+func (c *Chunk) IsUTF8() bool { return c.ASCII || utf8.Valid(c.Text) }
 
 // CountLines returns the number of line ends in text: LF, CRLF or a lone CR.
 func CountLines(text []byte) int64 {
+	lineEnds, _ := census(text)
+	return lineEnds
+}
+
+func censusPortable(text []byte) (lineEnds int64, ascii bool) {
+	ascii = asciiPrefix(text) == len(text)
 	lines := bytes.Count(text, []byte{'\n'})
 	for {
 		i := bytes.IndexByte(text, '\r')
 		if i < 0 {
-			return int64(lines)
+			return int64(lines), ascii
 		}
 		if text = text[i+1:]; len(text) == 0 || text[0] != '\n' {
 			lines++
@@ -123,76 +134,6 @@ func LastLineEnd(text []byte) int {
 		}
 	}
 	return 0
-}
-
-// chunker cuts a source into chunks, on one goroutine.
-type chunker struct {
-	*Source
-	text           *Text
-	line           int64
-	rest           []byte // read, and waiting for a chunk
-	started, ended bool
-	free           sync.Pool
-}
-
-func (s *Source) open(ctx context.Context) (*chunker, error) {
-	text, err := Open(ctx, s.File, s.Encoding)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := io.CopyN(io.Discard, text, s.Skip); err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.Join(fmt.Errorf("%s: %w", s.File.Name, err), text.Close())
-	}
-	return &chunker{Source: s, text: text, line: s.SkipLines + 1}, nil
-}
-
-// next returns io.EOF after the last chunk. The caller gives each chunk back to free when it has done with it.
-func (c *chunker) next() (*Chunk, error) {
-	if c.ended {
-		return nil, io.EOF
-	}
-	chunk, ok := c.free.Get().(*Chunk)
-	if !ok {
-		chunk = new(Chunk)
-	}
-	text, err := c.fill(append(chunk.Text[:0], c.rest...))
-	if err != nil {
-		c.ended = true
-		return nil, err
-	}
-	*chunk = Chunk{Line: c.line, First: !c.started, Last: c.ended}
-	c.line, c.started = c.line+CountLines(text), true
-	if len(text) == 0 || text[len(text)-1] != '\n' {
-		text = append(text, '\n')
-	}
-	chunk.Text = text
-	return chunk, nil
-}
-
-func (c *chunker) fill(text []byte) ([]byte, error) {
-	size := c.ChunkBytes
-	if !c.started {
-		size = int(min(int64(size), c.text.Size+slack))
-	}
-	for ; ; size *= 2 {
-		size = min(max(size, 2*len(text)), MaxRecordBytes+2)
-		text = slices.Grow(text, size+slack-len(text))
-		n, err := readFull(c.text, text[len(text):size])
-		text = text[:len(text)+n]
-		if c.ended = errors.Is(err, io.EOF); c.ended {
-			return text, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", c.File.Name, err)
-		}
-		if cut := c.Cut(text); cut > 0 {
-			c.rest = append(c.rest[:0], text[cut:]...)
-			return text[:cut], nil
-		}
-		if len(text) > MaxRecordBytes {
-			return nil, fmt.Errorf("%s: line %d: the row is longer than the limit of %d MiB; %s",
-				c.File.Name, c.line, MaxRecordBytes>>20, c.Unended)
-		}
-	}
 }
 
 // Estimate scales a count of something in the head to the whole text.

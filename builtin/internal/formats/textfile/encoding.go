@@ -141,28 +141,37 @@ func peek(r io.Reader, size int) ([]byte, io.Reader, error) {
 	return head[:n], r, err
 }
 
+// stored says whether text can be read from any place in its file.
+type stored struct {
+	asItIs bool
+	// start is the length of a byte order mark.
+	start int64
+	// mayBeLegacy says that the first bytes that are not ASCII choose between UTF-8 and Windows-1252.
+	mayBeLegacy bool
+}
+
 // decoded returns r as UTF-8 without a byte order mark. A mark wins over the name; with neither, the bytes decide.
-func decoded(r io.Reader, name string) (io.Reader, error) {
+func decoded(r io.Reader, name string) (io.Reader, stored, error) {
 	e, err := EncodingNamed(name)
 	if err != nil {
-		return nil, err
+		return nil, stored{}, err
 	}
 	head, r, err := peek(r, 1024)
 	if err != nil {
-		return nil, err
+		return nil, stored{}, err
 	}
 	for _, m := range marked() {
 		if rest, ok := bytes.CutPrefix(head, []byte(m.Mark)); ok {
-			return m.decode(io.MultiReader(bytes.NewReader(rest), r)), nil
+			return m.decode(io.MultiReader(bytes.NewReader(rest), r)), stored{asItIs: m.charset == nil, start: int64(len(m.Mark))}, nil
 		}
 	}
 	r = io.MultiReader(bytes.NewReader(head), r)
 	if wide := unmarkedUTF16(head); wide != "" && (name == "" || (e.Mark != "" && e.name == "utf-16le")) {
 		e, err = EncodingNamed(wide)
 	} else if name == "" {
-		return &sniffer{from: r}, nil
+		return &sniffer{from: r}, stored{asItIs: true, mayBeLegacy: true}, nil
 	}
-	return e.decode(r), err
+	return e.decode(r), stored{asItIs: e.charset == nil}, err
 }
 
 // unmarkedUTF16 knows UTF-16 by the zero half of its ASCII characters.
@@ -181,6 +190,11 @@ func unmarkedUTF16(head []byte) string {
 	return ""
 }
 
+// sniffBytes is how much text chooses between UTF-8 and Windows-1252.
+const sniffBytes = 64 << 10
+
+func fromLegacy(r io.Reader) io.Reader { return Encoding{charset: charmap.Windows1252}.decode(r) }
+
 // sniffer passes ASCII on, and chooses between UTF-8 and Windows-1252 where the first other byte stands, however far
 // into the file that is.
 type sniffer struct {
@@ -197,13 +211,13 @@ func (s *sniffer) Read(p []byte) (int, error) {
 	if plain == n {
 		return n, err
 	}
-	window, rest, err := peek(io.MultiReader(bytes.NewReader(bytes.Clone(p[plain:n])), s.from), 64<<10)
+	window, rest, err := peek(io.MultiReader(bytes.NewReader(bytes.Clone(p[plain:n])), s.from), sniffBytes)
 	if err != nil {
 		return plain, err
 	}
 	s.from, s.decided = io.MultiReader(bytes.NewReader(window), rest), true
 	if !mostlyUTF8(window) {
-		s.from = Encoding{charset: charmap.Windows1252}.decode(s.from)
+		s.from = fromLegacy(s.from)
 	}
 	return plain, nil
 }

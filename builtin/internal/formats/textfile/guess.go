@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -110,6 +111,11 @@ func (g *Guess) Merge(other Guess) {
 // IsText reports whether a value was seen that only a string can hold.
 func (g Guess) IsText() bool { return g.saw(sawText) }
 
+// CanChange reports whether more values may change the inferred type.
+func (g Guess) CanChange(style *Style) bool {
+	return !g.IsText() || (style.Date != nil && !g.saw(sawDateMiss)) || (style.Timestamp != nil && !g.saw(sawTimestampMiss))
+}
+
 // Unsettled reports whether more values may change how a column of type t is read: its dates' order, or its decimal
 // mark. With likelyCommas, a sample of whole numbers leaves the mark open.
 func (g Guess) Unsettled(t vec.Type, style *Style, likelyCommas bool) bool {
@@ -132,19 +138,29 @@ func (g *Guess) Observe(cells Cells, style *Style) {
 	style.dropQuotedNulls(cells)
 	g.match(cells, style.Date, sawDateMatch, sawDateMiss)
 	g.match(cells, style.Timestamp, sawTimestampMatch, sawTimestampMiss)
-	for row := 0; row < cells.Rows && !g.IsText(); row++ {
-		if span := cells.Spans[row*cells.Stride]; !span.IsNull() {
-			g.Add(span.Of(cells.Text), style)
-		}
+	for from := 0; from < cells.Rows && !g.IsText(); from += tileRows {
+		g.addAll(cells.tile(from), style)
 	}
 }
 
 // ObserveAll looks at every value, for a column whose type is given and whose bad values prove nothing.
 func (g *Guess) ObserveAll(cells Cells, style *Style) {
 	style.dropQuotedNulls(cells)
+	g.addAll(cells, style)
+}
+
+func (g *Guess) addAll(cells Cells, style *Style) {
+	if g.saw(sawNumber) {
+		g.ObserveNumbers(cells, style)
+		return
+	}
 	for row := range cells.Rows {
 		if span := cells.Spans[row*cells.Stride]; !span.IsNull() {
-			g.Add(span.Of(cells.Text), style)
+			if text := span.Of(cells.Text); view(text) == "true" || view(text) == "false" {
+				g.AddBool()
+			} else if !g.addISO(text) {
+				g.Add(text, style)
+			}
 		}
 	}
 }
@@ -186,6 +202,12 @@ func (g *Guess) AddBool() { g.seen |= sawBool }
 
 // AddString looks at a value that is not a number or a boolean. It may be a date, a time, NaN or an infinity.
 func (g *Guess) AddString(text []byte, onlyISO bool) {
+	if !g.addISO(text) {
+		g.addAnyString(text, onlyISO)
+	}
+}
+
+func (g *Guess) addAnyString(text []byte, onlyISO bool) {
 	var m moment
 	if !m.parse(text) || m.cut || (onlyISO && m.spelling != iso) {
 		switch view(text) {
@@ -237,7 +259,7 @@ func (g *Guess) AddNumber(text []byte, mark byte) bool {
 		if scale = end - whole - 1; scale == 0 {
 			return false
 		}
-		seen = markSighting(text[whole], mark != 0 || scale != 3 || whole > 3 || whole == 0 || text[0] == '0')
+		seen = markSighting(text[whole], mark != 0 || !mayGroup(whole, scale, text[0]))
 		mark = text[whole]
 	}
 	if end < len(text) {
@@ -246,7 +268,7 @@ func (g *Guess) AddNumber(text []byte, mark byte) bool {
 		}
 		seen |= sawExponent
 	}
-	if whole+scale > 15 || seen&sawExponent != 0 {
+	if whole+scale > 15 || (end < len(text) && len(bytes.TrimLeft(text[end+1:], "+-")) > 2) { // or an exponent past 99
 		if !g.saw(sawBeyondDouble) && !doubleHolds(text, mark) {
 			seen |= sawBeyondDouble
 		}
@@ -258,6 +280,11 @@ func (g *Guess) AddNumber(text []byte, mark byte) bool {
 	}
 	g.seen, g.whole, g.scale = g.seen|seen, max(g.whole, whole), max(g.scale, scale)
 	return true
+}
+
+// mayGroup reports whether a number's mark could be one that groups thousands.
+func mayGroup(whole, scale int, first byte) bool {
+	return scale == 3 && whole >= 1 && whole <= 3 && first != '0'
 }
 
 func markSighting(mark byte, sure bool) sighting {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/weft/weft/builtin/internal/decimal"
 	"github.com/weft/weft/builtin/internal/textual"
 	"github.com/weft/weft/host/vec"
 )
@@ -44,27 +43,27 @@ func (r *Reading) Parse(cells Cells, bad func(row int, reason string)) *vec.Colu
 	case vec.Binary:
 		return p.binaries()
 	case vec.Bool:
-		return parseEach(p, func(text []byte) (bool, bool) { return textual.ParseBool(view(text)) })
+		return parseEach(p, parseBool)
 	case vec.Int8:
-		return parseEach(p, parseNarrow[int8])
+		return parseNumbers(p, toIntegers[int8], parseNarrow[int8])
 	case vec.Int16:
-		return parseEach(p, parseNarrow[int16])
+		return parseNumbers(p, toIntegers[int16], parseNarrow[int16])
 	case vec.Int32:
-		return parseEach(p, parseNarrow[int32])
+		return parseNumbers(p, toIntegers[int32], parseNarrow[int32])
 	case vec.Int64:
-		return parseEach(p, parseInt)
+		return parseNumbers(p, toIntegers[int64], parseInt)
 	case vec.Float32:
 		return parseEach(p, func(text []byte) (float32, bool) {
 			f, ok := parseFloat(text, r.mark, 32, p.scratch[:])
 			return float32(f), ok
 		})
 	case vec.Float64:
-		return parseEach(p, func(text []byte) (float64, bool) { return parseFloat(text, r.mark, 64, p.scratch[:]) })
+		return parseNumbers(p, toDoubles, func(text []byte) (float64, bool) { return parseFloat(text, r.mark, 64, p.scratch[:]) })
 	case vec.Decimal:
 		if r.Type.IsWide() {
 			return parseEach(p, p.wideDecimal)
 		}
-		return parseEach(p, p.narrowDecimal)
+		return parseNumbers(p, p.toDecimals, p.narrowDecimal)
 	case vec.Date, vec.Timestamp, vec.TimestampNTZ, vec.YearMonth, vec.DayTime:
 		return p.times()
 	case vec.Calendar:
@@ -91,26 +90,36 @@ func (p *parser) setNull(row int) {
 
 func parseEach[T vec.Fixed](p *parser, parse func([]byte) (T, bool)) *vec.Column {
 	values := make([]T, p.Rows)
-	text, spans, stride := p.Text, p.Spans, p.Stride
 	for row := range values {
-		span := spans[row*stride]
-		if span.IsNull() {
-			p.setNull(row)
-			continue
-		}
-		value, ok := parse(span.Of(text))
-		if !ok {
-			bare := trim(span.Of(text))
-			if value, ok = parse(bare); !ok {
-				p.setNull(row)
-				if len(bare) > 0 || p.style.Plain {
-					p.bad(row, p.whyNot(bare))
-				}
-			}
-		}
-		values[row] = value
+		values[row] = parseCell(p, row, parse)
 	}
 	return vec.New(p.Type, values, p.valid)
+}
+
+func parseCell[T vec.Fixed](p *parser, row int, parse func([]byte) (T, bool)) (value T) {
+	span := p.Spans[row*p.Stride]
+	if span.IsNull() {
+		p.setNull(row)
+		return value
+	}
+	value, ok := parse(span.Of(p.Text))
+	if !ok {
+		bare := trim(span.Of(p.Text))
+		if value, ok = parse(bare); !ok {
+			p.setNull(row)
+			if len(bare) > 0 || p.style.Plain {
+				p.bad(row, p.whyNot(bare))
+			}
+		}
+	}
+	return value
+}
+
+func parseBool(text []byte) (value, ok bool) {
+	if view(text) == "true" || view(text) == "false" {
+		return len(text) == len("true"), true
+	}
+	return textual.ParseBool(view(text))
 }
 
 func parseNarrow[T int8 | int16 | int32](text []byte) (T, bool) {
@@ -121,25 +130,29 @@ func parseNarrow[T int8 | int16 | int32](text []byte) (T, bool) {
 func (p *parser) strings() *vec.Column {
 	text, spans, stride := p.Text[:cap(p.Text)], p.Spans, p.Stride
 	offsets := make([]int, p.Rows+1)
-	size := 0
-	for row := range p.Rows {
-		span := spans[row*stride]
-		if span.IsNull() {
-			p.setNull(row)
-		}
-		size += int(span.End - span.Start)
-		offsets[row+1] = size
+	size, signs := 0, int32(0)
+	for row, at := 1, 0; row < len(offsets); row, at = row+1, at+stride {
+		span := spans[at]
+		size, signs = size+int(span.End-span.Start), signs|span.Start
+		offsets[row] = size
 	}
-	// Short values move as one word, which is cheaper than a call to copy; the slack takes the overrun.
+	if signs < 0 {
+		p.valid = vec.AllValid(p.Rows)
+		for row := range p.Rows {
+			p.valid[row>>6] &^= uint64(uint32(spans[row*stride].Start)>>31) << (row & 63)
+		}
+	}
+	// Short values move as two words, which is cheaper than a call to copy; the slack takes the overrun.
 	const word = 16
-	data := make([]byte, size+word)
+	data := make([]byte, size+2*word)
 	for row, to := range offsets[:p.Rows] {
-		switch span := spans[row*stride]; {
-		case span.IsNull():
-		case span.End-span.Start <= word && int(span.Start)+word <= len(text):
-			*(*[word]byte)(data[to:]) = [word]byte(text[span.Start:])
-		default:
-			copy(data[to:], span.Of(text))
+		span := spans[row*stride]
+		start, length := int(span.Start&^(span.Start>>31)), int(span.End-span.Start)
+		if length <= 2*word && start+2*word <= len(text) {
+			from, into := (*[2 * word]byte)(text[start:start+2*word]), (*[2 * word]byte)(data[to:to+2*word])
+			*(*[word]byte)(into[:]), *(*[word]byte)(into[word:]) = [word]byte(from[:]), [word]byte(from[word:])
+		} else {
+			copy(data[to:], text[start:start+length])
 		}
 	}
 	return vec.NewStrings(p.Type, vec.Strings{Offsets: offsets, Data: data[:size]}, p.valid)
@@ -168,14 +181,6 @@ func (p *parser) wideDecimal(text []byte) (vec.Int128, bool) {
 }
 
 func (p *parser) narrowDecimal(text []byte) (int64, bool) {
-	digits, scale, negative, ok := plain(text, p.mark)
-	if missing := p.Type.Scale - max(scale, 0); ok && missing >= 0 {
-		ok = digits < decimal.Pow10Int64(p.Type.Precision-missing)
-		if negative {
-			digits = -digits
-		}
-		return digits * decimal.Pow10Int64(missing), ok
-	}
 	value, ok := p.wideDecimal(text)
 	return int64(value.Lo), ok
 }
@@ -190,14 +195,35 @@ func (p *parser) times() *vec.Column {
 	if p.Type.Kind != vec.Date && p.Type.Kind != vec.YearMonth {
 		return parseEach(p, parse)
 	}
-	return parseEach(p, func(text []byte) (int32, bool) {
+	narrow := func(text []byte) (int32, bool) {
 		value, ok := parse(text)
 		return int32(value), ok && value >= math.MinInt32 && value <= math.MaxInt32
-	})
+	}
+	if p.pattern != nil || p.Type.Kind != vec.Date {
+		return parseEach(p, narrow)
+	}
+	days := make([]int32, p.Rows)
+	for row := range days {
+		ok := false
+		if span := p.Spans[row*p.Stride]; span.End-span.Start == 10 {
+			days[row], ok = isoDate(span.Of(p.Text))
+		}
+		if !ok {
+			days[row] = parseCell(p, row, narrow)
+		}
+	}
+	return vec.New(p.Type, days, p.valid)
 }
 
 // time returns a date's days or a timestamp's microseconds. It drops neither a time of day nor a zone.
 func (p *parser) time(text []byte) (int64, bool) {
+	if len(text) > 10 {
+		if days, ok := isoDate(text); ok {
+			if clock, offset, zoned, ok := isoTime(text[10:]); ok {
+				return p.join(int64(days), clock, offset, zoned)
+			}
+		}
+	}
 	var m moment
 	if !m.parse(text) {
 		return 0, false
@@ -213,15 +239,18 @@ func (p *parser) time(text []byte) (int64, bool) {
 	if !textual.ValidDate(m.year, m.month, m.day) {
 		return 0, false
 	}
-	days := textual.Days(m.year, m.month, m.day)
+	return p.join(textual.Days(m.year, m.month, m.day), m.clock, m.offset, m.zoned)
+}
+
+func (p *parser) join(days, clock, offset int64, zoned bool) (int64, bool) {
 	switch {
 	case p.Type.Kind == vec.Date:
-		return days, m.clock == 0
-	case p.Type.Kind == vec.Timestamp && !m.zoned:
-		return p.style.Zone.Join(days, m.clock)
+		return days, clock == 0
+	case p.Type.Kind == vec.Timestamp && !zoned:
+		return p.style.Zone.Join(days, clock)
 	}
-	micros, fits := textual.Micros(days, m.clock-m.offset)
-	return micros, fits && (p.Type.Kind == vec.Timestamp || m.offset == 0)
+	micros, fits := textual.Micros(days, clock-offset)
+	return micros, fits && (p.Type.Kind == vec.Timestamp || offset == 0)
 }
 
 func (p *parser) whyNot(text []byte) string {

@@ -35,7 +35,7 @@ func (s *Source) Scan(ctx context.Context, newParser func() ChunkParser) (format
 }
 
 func (s *scan) Next() (format.Split, error) {
-	chunk, err := s.next()
+	b, err := s.next()
 	if err != nil {
 		return nil, err
 	}
@@ -43,57 +43,76 @@ func (s *scan) Next() (format.Split, error) {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		parse := s.parsers.Get().(ChunkParser)
-		if err := parse(chunk, emit); err != nil {
-			return err
-		}
-		s.parsers.Put(parse)
-		s.free.Put(chunk)
-		return nil
+		return s.use(b, func(chunk *Chunk) error {
+			parse := s.parsers.Get().(ChunkParser)
+			if err := parse(chunk, emit); err != nil {
+				return err
+			}
+			s.parsers.Put(parse)
+			return nil
+		})
 	}, nil
 }
 
 func (s *scan) Close() error { return s.text.Close() }
 
 // Survey looks at all of a source in parallel. Each worker gets its own look, which returns what to do with its
-// findings; those steps run one at a time, in the order of the chunks.
+// findings; those steps run one at a time, in the order of the chunks, while the workers go on.
 func (s *Source) Survey(ctx context.Context, workers int, newLook func() func(*Chunk) (merge func() error)) error {
 	c, err := s.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer c.text.Close()
-	var reading sync.Mutex
-	latest := make(chan struct{}) // closed once the last chunk handed out is merged
-	close(latest)
+	type task struct {
+		block *block
+		merge chan func() error
+	}
+	workers = max(workers, 1)
+	tasks, inOrder := make(chan task, workers), make(chan task, 4*workers)
 	group, ctx := errgroup.WithContext(ctx)
-	for range max(workers, 1) {
-		group.Go(func() error {
-			for look := newLook(); ctx.Err() == nil; {
-				reading.Lock()
-				chunk, err := c.next()
-				before, merged := latest, make(chan struct{})
-				latest = merged
-				reading.Unlock()
-				if errors.Is(err, io.EOF) {
-					return nil
-				} else if err != nil {
-					return err
-				}
-				merge := look(chunk)
-				select {
-				case <-before:
-					if err := merge(); err != nil {
-						return err
-					}
-					close(merged)
-					c.free.Put(chunk)
-				case <-ctx.Done():
-				}
+	group.Go(func() error {
+		defer close(tasks)
+		defer close(inOrder)
+		for {
+			b, err := c.next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
 			}
-			return context.Cause(ctx)
+			t := task{b, make(chan func() error, 1)}
+			select {
+			case inOrder <- t:
+				tasks <- t
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+	})
+	for range workers {
+		group.Go(func() error {
+			look := newLook()
+			for t := range tasks {
+				var merge func() error
+				if err := c.use(t.block, func(chunk *Chunk) error { merge = look(chunk); return nil }); err != nil {
+					merge = func() error { return err }
+				}
+				t.merge <- merge
+			}
+			return nil
 		})
 	}
+	group.Go(func() error {
+		for t := range inOrder {
+			if merge := <-t.merge; merge != nil {
+				if err := cmp.Or(context.Cause(ctx), merge()); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
 	return group.Wait()
 }
 
@@ -171,7 +190,7 @@ func (f *Faults) goodRows(records []Span, stopAtFirst bool) []int32 {
 	return rows
 }
 
-// Span is a range of a chunk's text. As a value, one with a negative Start is NULL.
+// Span is a range of a chunk's text. As a value, one with a negative Start is NULL, and ends there too.
 type Span struct{ Start, End int32 }
 
 // Null returns the span of a NULL.

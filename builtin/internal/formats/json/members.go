@@ -1,0 +1,81 @@
+package json
+
+import "github.com/weft/weft/builtin/internal/formats/textfile"
+
+const (
+	maxLeadBytes = 64
+	// lookAhead is the text that must be left for a member to be matched.
+	lookAhead = maxLeadBytes + 64
+)
+
+// lead is the text that last stood between a value, or an opening brace, and the next member's value: a comma, a key,
+// a colon and any white space. Objects tend to repeat it.
+type lead struct {
+	text   [maxLeadBytes]byte
+	length int // 0 if there is none
+	// then is the lead after that member.
+	then *lead
+}
+
+func (l *lead) learn(text []byte, then *lead) {
+	if l.length, l.then = 0, then; len(text) <= maxLeadBytes {
+		l.length = copy(l.text[:], text)
+	}
+}
+
+// match is a scalar that followed its lead.
+type match struct {
+	value textfile.Span
+	at    int32 // where its token starts
+	first byte
+}
+
+// expectedMembers reads members for as long as they have the leads that are expected, and values that are literals,
+// numbers without an exponent or strings without an escape. With atValue, it has read one more lead, but not its value.
+// The matches last until the next call.
+func (s *scanner) expectedMembers(first *lead) (matches []match, atValue bool) {
+	if s.matches == nil {
+		s.matches = make([]match, 64)
+	}
+	count, pos, atValue := matchMembers(s.matches, s.text, s.pos, first)
+	s.pos = pos
+	return s.matches[:count], atValue
+}
+
+// nextKey reads what stands before a member's key, or the closing brace.
+func (s *scanner) nextKey(isFirst bool) (more, ok bool) {
+	if !isFirst {
+		return s.next('}')
+	}
+	if s.peek() == '}' {
+		s.pos++
+		return false, true
+	}
+	return true, true
+}
+
+func matchMembersPortable(matches []match, text []byte, pos int, l *lead) (count, end int, atValue bool) {
+	s := scanner{text: text}
+	for ; count < len(matches) && l.length > 0 && pos+lookAhead <= len(text); count, l = count+1, l.then {
+		at := pos + l.length
+		if string(text[pos:at]) != string(l.text[:l.length]) {
+			break
+		}
+		m := match{at: int32(at), first: text[at]}
+		if m.first == '"' {
+			if pos = s.plainEnd(at+1) + 1; text[pos-1] != '"' {
+				return count, at, true
+			}
+			m.value = span(at+1, pos-1)
+		} else {
+			if s.pos = at; (m.first-'-' > '9'-'-' && m.first != 'n' && m.first != 't' && m.first != 'f') || text[at+1] == 'I' || !s.literal() {
+				return count, at, true
+			}
+			if pos, m.value = s.pos, span(at, s.pos); m.first == 'n' {
+				m.value = textfile.Null()
+			}
+		}
+		matches[count] = m
+	}
+	return count, pos, false
+}

@@ -1,0 +1,139 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+#define SPREAD(word, X, Y) \
+	MOVL         word, AX; \
+	VMOVD        AX, X;    \
+	VPBROADCASTD X, Y
+
+// The 32 bytes at lastBytes+n are a mask of the last n.
+DATA lastBytes<>+32(SB)/8, $-1
+DATA lastBytes<>+40(SB)/8, $-1
+DATA lastBytes<>+48(SB)/8, $-1
+DATA lastBytes<>+56(SB)/8, $-1
+GLOBL lastBytes<>(SB), RODATA|NOPTR, $64
+
+// func censusAVX2(text []byte) (lineEnds int64, highBits uint32)
+TEXT ·censusAVX2(SB), NOSPLIT, $0-36
+	MOVQ  text_base+0(FP), SI
+	MOVQ  text_len+8(FP), CX
+	SHRQ  $5, CX
+	SPREAD($0x0a0a0a0a, X0, Y0)
+	SPREAD($0x0d0d0d0d, X1, Y1)
+	VPXOR Y2, Y2, Y2
+	XORL  DX, DX
+
+loop:
+	VMOVDQU   (SI), Y3
+	VPOR      Y3, Y2, Y2
+	VPCMPEQB  Y3, Y0, Y4
+	VPCMPEQB  Y3, Y1, Y5
+	VPCMPEQB  1(SI), Y0, Y6
+	VPANDN    Y5, Y6, Y5
+	VPOR      Y4, Y5, Y4
+	VPMOVMSKB Y4, AX
+	POPCNTL   AX, AX
+	ADDQ      AX, DX
+	ADDQ      $32, SI
+	DECQ      CX
+	JNZ       loop
+	VPMOVMSKB Y2, AX
+	MOVQ      DX, lineEnds+24(FP)
+	MOVL      AX, highBits+32(FP)
+	VZEROUPPER
+	RET
+
+// func readNumbersAVX2(numbers []number, text []byte, spans []Span, stride int, mark byte)
+TEXT ·readNumbersAVX2(SB), NOSPLIT, $0-81
+	MOVQ         numbers_base+0(FP), DI
+	MOVQ         numbers_len+8(FP), R8
+	MOVQ         text_base+24(FP), SI
+	MOVQ         spans_base+48(FP), R9
+	MOVQ         stride+72(FP), R10
+	LEAQ         lastBytes<>(SB), R11
+	MOVBLZX      mark+80(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	SPREAD($0x30303030, X1, Y1)
+	SPREAD($0x09090909, X2, Y2)
+	SPREAD($0x010a010a, X3, Y3)
+	SPREAD($0x00010064, X4, Y4)
+	SPREAD($0x00012710, X5, Y5)
+
+loop:
+	// A NULL's end is negative, and so too large.
+	MOVL (R9), AX
+	MOVL 4(R9), BX
+	CMPQ BX, text_len+32(FP)
+	JA   other
+	CMPL BX, $const_numberWindow
+	JBE  other
+	MOVL BX, CX
+	SUBL AX, CX
+	LEAL -1(CX), DX
+	CMPL DX, $const_numberWindow
+	JAE  other
+
+	// CX becomes the length without a sign.
+	XORL    R12, R12
+	CMPB    (SI)(AX*1), $'-'
+	SETEQ   R12
+	SUBL    R12, CX
+	JZ      other
+	ADDL    R12, AX
+	MOVBLZX (SI)(AX*1), AX
+	MOVB    AX, number_first(DI)
+	MOVB    R12, number_negative(DI)
+
+	// The digits before the last mark move up over it. DX is the digits after it, or 32 without one.
+	VMOVDQU   -32(SI)(BX*1), Y6
+	VMOVDQU   -33(SI)(BX*1), Y7
+	VPCMPEQB  Y6, Y0, Y8
+	VPAND     (R11)(CX*1), Y8, Y8
+	VPMOVMSKB Y8, AX
+	LZCNTL    AX, DX
+	JZ        other
+	CMPL      DX, $32
+	SBBL      $0, CX
+	VMOVDQU   (R11)(DX*1), Y8
+	VPBLENDVB Y8, Y6, Y7, Y6
+	VPSUBB    Y1, Y6, Y6
+	VPAND     (R11)(CX*1), Y6, Y6
+	VPSUBUSB  Y2, Y6, Y7
+	VPTEST    Y7, Y7
+	JNZ       other
+	ANDL      $31, DX
+	MOVB      CX, number_count(DI)
+	MOVB      DX, number_scale(DI)
+
+	// Pairs, then fours, then eights of digits.
+	VPMADDUBSW   Y3, Y6, Y6
+	VPMADDWD     Y4, Y6, Y6
+	VEXTRACTI128 $1, Y6, X7
+	VPACKUSDW    X7, X6, X6
+	VPMADDWD     X5, X6, X6
+	VMOVQ        X6, AX
+	VPEXTRQ      $1, X6, BX
+	RORQ         $32, AX
+	CMPQ         AX, $const_leadingLimit
+	JAE          other
+	IMUL3Q       $100000000, AX, AX
+	MOVL         BX, CX
+	SHRQ         $32, BX
+	ADDQ         CX, AX
+	IMUL3Q       $100000000, AX, AX
+	ADDQ         BX, AX
+	MOVQ         AX, number_digits(DI)
+
+next:
+	LEAQ (R9)(R10*8), R9
+	ADDQ $number__size, DI
+	DECQ R8
+	JNZ  loop
+	VZEROUPPER
+	RET
+
+other:
+	MOVQ $0, (DI)
+	MOVQ $0, 8(DI)
+	JMP  next
