@@ -3,7 +3,6 @@ package expr
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/vec"
@@ -43,36 +42,6 @@ func Fold(ctx context.Context, e *Expr) (*vec.Column, error) {
 		return nil, err
 	}
 	return value.Flat(), nil
-}
-
-// Select returns the rows of a batch in which every condition is true. Each is evaluated only on the rows that passed
-// those before it.
-func Select(ctx context.Context, conditions []*Expr, batch vec.Batch) ([]int32, error) {
-	all := &Frame{Ctx: ctx, Rows: batch.Rows, columns: batch.Columns}
-	frame := all
-	for _, condition := range conditions {
-		truth, err := frame.Eval(condition)
-		if err != nil {
-			return nil, err
-		}
-		rows := truth.TrueRows()
-		if frame != all {
-			for i, row := range rows {
-				rows[i] = frame.picks[row]
-			}
-		}
-		if len(rows) < frame.Rows {
-			frame = all.Narrow(rows)
-		}
-	}
-	if frame != all {
-		return frame.picks, nil
-	}
-	rows := make([]int32, batch.Rows)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows, nil
 }
 
 // Narrow returns a frame of the given rows, which may repeat.
@@ -137,64 +106,45 @@ func (f *Frame) call(e *Expr) (*vec.Column, error) {
 		return e.Lazy(f, e.Args)
 	}
 	args := make([]*vec.Column, len(e.Args))
-	varying, last := 0, 0
 	for i, arg := range e.Args {
 		var err error
 		if args[i], err = f.Eval(arg); err != nil {
 			return nil, err
 		}
-		if _, constant := args[i].Constant(); !constant {
+	}
+	return f.Compute(e, args...)
+}
+
+// Compute runs the Kernel of a call on columns of the frame's length: once if they are all constants, and once for each
+// entry if all but a dictionary are. The results for a dictionary are kept under e's address.
+func (f *Frame) Compute(e *Expr, args ...*vec.Column) (*vec.Column, error) {
+	varying, last := 0, 0
+	for i, arg := range args {
+		if _, constant := arg.Constant(); !constant {
 			varying, last = varying+1, i
 		}
 	}
 	switch {
 	case e.Volatile || f.Rows == 1:
 	case varying == 0:
-		one, err := e.Kernel(f.Ctx, resized(args, 1), 1)
+		one, err := e.Kernel(f.Ctx, firstRows(args), 1)
 		if err != nil {
 			return nil, err
 		}
 		return one.Repeat(0, f.Rows), nil
 	case varying == 1:
-		if result := f.callOnDictionary(e, args, last); result != nil {
+		if result := callOnDictionary(f.Ctx, e, args, last); result != nil {
 			return result, nil
 		}
 	}
 	return e.Kernel(f.Ctx, args, f.Rows)
 }
 
-// resized returns the arguments with each constant given a new length.
-func resized(args []*vec.Column, rows int) []*vec.Column {
-	out := slices.Clone(args)
-	for i, arg := range args {
-		if _, constant := arg.Constant(); constant {
-			out[i] = arg.Repeat(0, rows)
-		}
+// firstRows cuts constants to one row.
+func firstRows(constants []*vec.Column) []*vec.Column {
+	out := make([]*vec.Column, len(constants))
+	for i, constant := range constants {
+		out[i] = constant.Repeat(0, 1)
 	}
 	return out
-}
-
-// callOnDictionary computes a function once for each entry of a small dictionary. It returns nil if the argument is
-// not one, or on an error, which may come from an entry that no row uses.
-func (f *Frame) callOnDictionary(e *Expr, args []*vec.Column, varying int) *vec.Column {
-	entries, codes, ok := args[varying].Encoded()
-	if !ok || entries.Len() > f.Rows/2 {
-		return nil
-	}
-	if slices.Contains(codes, -1) {
-		null := int32(entries.Len())
-		entries, codes = vec.Concat(entries.Type, entries, vec.Nulls(entries.Type, 1)), slices.Clone(codes)
-		for i, code := range codes {
-			if code < 0 {
-				codes[i] = null
-			}
-		}
-	}
-	args = resized(args, entries.Len())
-	args[varying] = entries
-	result, err := e.Kernel(f.Ctx, args, entries.Len())
-	if err != nil {
-		return nil
-	}
-	return result.View(codes)
 }

@@ -139,6 +139,9 @@ func (e *Expr) Rewrite(change func(*Expr) *Expr) *Expr {
 
 // Any reports whether test holds for e or any expression within it.
 func (e *Expr) Any(test func(*Expr) bool) bool {
+	if e.Filter == nil && e.Over == nil {
+		return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
+	}
 	found := test(e)
 	if !found {
 		e.Rewrite(func(child *Expr) *Expr {

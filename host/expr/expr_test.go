@@ -55,7 +55,7 @@ func TestRepeatedValuesAreComputedOnce(t *testing.T) {
 		"constant":                {vec.Of(bigint, int64(2)).Repeat(0, 6), false, "[0 1 2 3 4 5] from 1"},
 		"volatile":                {vec.Of(bigint, int64(2)).Repeat(0, 6), true, "[0 1 2 3 4 5] from 6"},
 		"dictionary":              {vec.New(bigint, []int64{0, 2}, nil).View(codes), false, "[1 2 5] from 3"},
-		"unused entry that fails": {vec.New(bigint, []int64{0, 2, 13}, nil).View(codes), false, "[1 2 5] from 10"},
+		"unused entry that fails": {vec.New(bigint, []int64{0, 2, 13}, nil).View(codes), false, "[1 2 5] from 9"},
 	} {
 		var computed int
 		e := above(Ref(schema, 0), 1, &computed)
@@ -63,6 +63,27 @@ func TestRepeatedValuesAreComputedOnce(t *testing.T) {
 		rows, err := Select(t.Context(), []*Expr{e}, vec.Batch{Rows: 6, Columns: []*vec.Column{c.column}})
 		if got := fmt.Sprint(rows, " from ", computed); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestADictionaryIsComputedOnceForItsBatchesAndConstants(t *testing.T) {
+	var computed int
+	entries, e := vec.New(bigint, []int64{0, 2}, nil), above(Ref(schema, 0), 1, &computed)
+	other := *e
+	other.Args = []*Expr{e.Args[0], Ref(schema, 1)}
+	for _, step := range []struct {
+		call  *Expr
+		codes []int32
+		want  string
+	}{
+		{e, []int32{0, 1, 1, 0}, "[1 2] from 2"}, {e, []int32{1, 0}, "[0] from 2"}, {e, []int32{0, -1}, "[1] from 3"},
+		{&other, []int32{1, 1, 0, 0}, "[0 1] from 5"}, {&other, []int32{1, 0, 0, 0}, "[0] from 7"},
+	} {
+		columns := []*vec.Column{entries.View(step.codes), vec.Of(bigint, computed).Repeat(0, len(step.codes))}
+		rows, err := Select(t.Context(), []*Expr{step.call}, vec.Batch{Rows: len(step.codes), Columns: columns})
+		if got := fmt.Sprint(rows, " from ", computed); err != nil || got != step.want {
+			t.Errorf("got %s, %v, want %s", got, err, step.want)
 		}
 	}
 }

@@ -87,3 +87,24 @@ func (b Bitmap) slice(from, to int) Bitmap {
 	}
 	return out
 }
+
+// Not returns a new bitmap, not nil, that marks the rows that b does not.
+func (b Bitmap) Not(rows int) Bitmap {
+	out := b.Copy(rows)
+	for i, word := range out {
+		out[i] = ^word
+	}
+	return out
+}
+
+// Or marks the rows that either marks.
+func (b Bitmap) Or(other Bitmap) Bitmap {
+	if b == nil || other == nil {
+		return nil
+	}
+	either := make(Bitmap, min(len(b), len(other)))
+	for i := range either {
+		either[i] = b[i] | other[i]
+	}
+	return either
+}

@@ -22,6 +22,7 @@ type Column struct {
 	picks []int32 // nil for a constant
 	flat  atomic.Pointer[Column]
 	marks atomic.Pointer[Bitmap] // what Valid returns
+	notes atomic.Pointer[note]
 }
 
 // New returns a column of a fixed-width type. T must be the Go type of t's kind.

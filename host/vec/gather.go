@@ -6,8 +6,8 @@ import (
 	"unsafe"
 )
 
-// hasNegative reports whether any row number stands for NULL.
-func hasNegative(rows []int32) bool {
+// HasNull reports whether any row number stands for NULL.
+func HasNull(rows []int32) bool {
 	var signs int32
 	for ; len(rows) >= 8; rows = rows[8:] {
 		signs |= (rows[0] | rows[1] | rows[2] | rows[3]) | (rows[4] | rows[5] | rows[6] | rows[7])
@@ -18,7 +18,7 @@ func hasNegative(rows []int32) bool {
 	return signs < 0
 }
 
-// Gather sets out[i] to values[rows[i]], or to zero where the row is -1.
+// Gather sets out[i] to values[rows[i]], or to zero where the row is -1. Out may be rows itself.
 func Gather[T Plain](out, values []T, rows []int32) {
 	var zero T
 	gather(out, values, rows, zero)
@@ -49,7 +49,7 @@ func compose(picks, rows []int32) []int32 {
 }
 
 func (b Bitmap) take(rows []int32) Bitmap {
-	if b == nil && !hasNegative(rows) {
+	if b == nil && !HasNull(rows) {
 		return nil
 	}
 	out := NoneValid(len(rows))
@@ -138,7 +138,11 @@ var positions = [16][4]int32{
 // Rows returns those of the first count rows that are marked.
 func (b Bitmap) Rows(count int) []int32 {
 	if b == nil {
-		b = AllValid(count)
+		rows := Unset[int32](count)
+		for i := range rows {
+			rows[i] = int32(i)
+		}
+		return rows
 	}
 	marked := b.Count(count)
 	rows, at := Unset[int32](marked+4), 0
@@ -161,4 +165,22 @@ func (b Bitmap) Rows(count int) []int32 {
 		}
 	}
 	return rows[:marked]
+}
+
+// Bools returns whether each of the first count rows is marked.
+func (b Bitmap) Bools(count int) []bool {
+	if b == nil {
+		b = AllValid(count)
+	}
+	out := Unset[bool](words(count) << 6)
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(out))), len(out))
+	for w, word := range b[:words(count)] {
+		chunk := (*[64]byte)(raw[w<<6:])
+		for i := 0; i < 64; i, word = i+8, word>>8 {
+			// Each byte keeps one bit of a copy of the eight, which the sum carries to its top.
+			spread := (word & 0xff * 0x0101010101010101) & 0x8040201008040201
+			binary.LittleEndian.PutUint64(chunk[i:i+8], (spread+0x7f7f7f7f7f7f7f7f)>>7&0x0101010101010101)
+		}
+	}
+	return out[:count]
 }

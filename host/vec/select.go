@@ -21,7 +21,7 @@ func (c *Column) View(rows []int32) *Column {
 	if c.picks != nil {
 		return c.base.View(compose(c.picks, rows))
 	}
-	if !hasNegative(rows) {
+	if !HasNull(rows) {
 		return c.Repeat(0, len(rows))
 	}
 	picks := Unset[int32](len(rows))
@@ -123,7 +123,10 @@ func (c *Column) Owners() []int32 {
 }
 
 // TrueRows returns the rows in which a boolean column is true.
-func (c *Column) TrueRows() []int32 { return BitmapOf(Values[bool](c)).And(c.Valid()).Rows(c.rows) }
+func (c *Column) TrueRows() []int32 { return c.Trues().Rows(c.rows) }
+
+// Trues marks the rows in which a boolean column is true. The result is not nil.
+func (c *Column) Trues() Bitmap { return BitmapOf(Values[bool](c)).And(c.Valid()) }
 
 func bit(value bool) int {
 	if value {

@@ -63,6 +63,11 @@ func (f *Formatter) HasZone() bool {
 	return slices.ContainsFunc(f.items, func(it item) bool { return it.field == offset })
 }
 
+// ShowsOnlyDate reports whether all instants of a day are written alike.
+func (f *Formatter) ShowsOnlyDate() bool {
+	return !slices.ContainsFunc(f.items, func(it item) bool { return it.field >= hour && it.field <= nano || it.field >= halfDay })
+}
+
 // Append writes an instant as the wall clock of a zone shows it.
 func (f *Formatter) Append(dst []byte, instant int64, zone *textual.Zone) []byte {
 	days, clock := zone.Split(instant)

@@ -17,6 +17,16 @@ func ToFloat64(v vec.Int128, scale int) float64 {
 	return nearest(v, scale, 64)
 }
 
+// ToFloat64s is ToFloat64 for narrow decimals. It reports whether all were small enough for its results to be right.
+func ToFloat64s(out []float64, values []int64, scale int) bool {
+	var magnitudes int64
+	divisor := math.Pow10(scale)
+	for i, v := range values {
+		out[i], magnitudes = float64(v)/divisor, magnitudes|(v^v>>63)
+	}
+	return magnitudes < 1<<53
+}
+
 // ToFloat32 returns the float nearest to v, which has the given scale.
 func ToFloat32(v vec.Int128, scale int) float32 {
 	if small, ok := v.Int64(); ok && small < 1<<24 && small > -1<<24 && scale >= 0 && scale <= 10 {

@@ -57,7 +57,7 @@ func Values[T Value](c *vec.Column) []T {
 
 // Convert returns the values converted as Go does it.
 func Convert[A, R Number](values []A) []R {
-	out := make([]R, len(values))
+	out := vec.Unset[R](len(values))
 	for i, value := range values {
 		out[i] = R(value)
 	}
@@ -80,7 +80,7 @@ func wides(c *vec.Column) []vec.Int128 {
 	if c.Type.IsWide() {
 		return vec.Values[vec.Int128](c)
 	}
-	out := make([]vec.Int128, c.Len())
+	out := vec.Unset[vec.Int128](c.Len())
 	for row, value := range longs(c) {
 		out[row] = vec.Widen(value)
 	}
@@ -130,7 +130,7 @@ func ofWides(t vec.Type, values []vec.Int128, valid vec.Bitmap) *vec.Column {
 	if t.IsWide() {
 		return vec.New(t, values, valid)
 	}
-	out := make([]int64, len(values))
+	out := vec.Unset[int64](len(values))
 	for row, value := range values {
 		out[row] = int64(value.Lo)
 	}

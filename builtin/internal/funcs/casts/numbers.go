@@ -105,7 +105,12 @@ func (c cast) rescale(from vec.Type) conversion {
 		return relaid[int64](c)
 	case to.Scale > from.Scale && !to.IsWide():
 		factor := decimal.Pow10Int64(to.Scale - from.Scale)
-		return always(c, func(v int64) int64 { return v * factor })
+		return conversion{kernel: kernel.Each(to, func(out, values []int64) bool {
+			for i, v := range values {
+				out[i] = v * factor
+			}
+			return true
+		}, nil)}
 	}
 	return always(c, func(v vec.Int128) vec.Int128 {
 		v, _ = convert(v)
@@ -164,7 +169,10 @@ func (c cast) fromDecimal() conversion {
 	case to == vec.Float32:
 		return always(c, func(v vec.Int128) float32 { return decimal.ToFloat32(v, scale) })
 	case to == vec.Float64 && !c.from.IsWide():
-		return always(c, func(v int64) float64 { return decimal.ToFloat64(vec.Widen(v), scale) })
+		careful := kernel.Map1(c.to, func(v int64) float64 { return decimal.ToFloat64(vec.Widen(v), scale) })
+		return conversion{kernel: kernel.Each(c.to, func(out []float64, values []int64) bool {
+			return decimal.ToFloat64s(out, values, scale)
+		}, careful)}
 	case to == vec.Float64:
 		return always(c, func(v vec.Int128) float64 { return decimal.ToFloat64(v, scale) })
 	case c.to.IsInteger() && c.ansi:

@@ -46,7 +46,11 @@ func (c cast) betweenDateTimes() conversion {
 	from, to := c.clockOf(c.from), c.clockOf(c.to)
 	switch {
 	case c.from.Kind == vec.Date:
-		return checked(c.strict(), to.StartOfDay)
+		start := checked(c.strict(), to.StartOfDay)
+		if to.IsFixed() {
+			start.kernel = kernel.Each(c.to, midnights(to.Offset(0)), start.kernel)
+		}
+		return start
 	case c.to.Kind == vec.Date:
 		return always(c, func(v int64) int32 {
 			days, _ := from.Split(v)
@@ -115,4 +119,15 @@ func (c cast) specialTime(ctx context.Context, arg *expr.Expr) *expr.Expr {
 		value, _ = textual.Micros(days, clock)
 	}
 	return expr.LitOf(kernel.Column(c.to, []int64{value}, nil))
+}
+
+// midnights finds when dates start at a fixed offset. It gives up on years that are far from overflowing, but rare.
+func midnights(offset int64) func(out []int64, dates []int32) bool {
+	return func(out []int64, dates []int32) bool {
+		var magnitudes int32
+		for i, days := range dates {
+			out[i], magnitudes = int64(days)*textual.MicrosPerDay-offset, magnitudes|(days^days>>31)
+		}
+		return magnitudes < 1<<24
+	}
 }

@@ -1,7 +1,9 @@
 package conditionals
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"github.com/weft/weft/builtin/internal/coerce"
 	"github.com/weft/weft/host/expr"
@@ -18,11 +20,7 @@ type assembly struct {
 }
 
 func newAssembly(frame *expr.Frame) *assembly {
-	a := &assembly{frame: frame, open: make([]int32, frame.Rows), picks: make([]int32, frame.Rows)}
-	for row := range a.open {
-		a.open[row] = int32(row)
-	}
-	return a
+	return &assembly{frame: frame, open: vec.Bitmap(nil).Rows(frame.Rows), picks: make([]int32, frame.Rows)}
 }
 
 func (a *assembly) eval(e *expr.Expr, rows []int32) (*vec.Column, error) {
@@ -38,24 +36,23 @@ func (a *assembly) assign(rows []int32, values *vec.Column) {
 	if one, constant := values.Constant(); constant {
 		values, step = one, 0
 	}
-	for i, row := range rows {
-		a.picks[row] = a.size + step*int32(i)
+	picks, place := a.picks, a.size
+	for _, row := range rows {
+		picks[row], place = place, place+step
 	}
 	a.parts, a.size = append(a.parts, values), a.size+int32(values.Len())
 }
 
 // split returns the open rows in which a condition, evaluated on them, is true, and leaves the others open.
 func (a *assembly) split(truth *vec.Column) []int32 {
-	taken, rest := make([]int32, len(a.open)), make([]int32, len(a.open))
-	valid, count := truth.Valid(), 0
-	for i, value := range vec.Values[bool](truth) {
-		taken[count], rest[i-count] = a.open[i], a.open[i]
-		if value && valid.Has(i) {
-			count++
-		}
+	count, trues := len(a.open), truth.Trues()
+	taken, rest := trues.Rows(count), trues.Not(count).Rows(count)
+	if count < a.frame.Rows {
+		vec.Gather(taken, a.open, taken)
+		vec.Gather(rest, a.open, rest)
 	}
-	a.open = rest[:len(rest)-count]
-	return taken[:count]
+	a.open = rest
+	return taken
 }
 
 // column is a view, so that a choice among constants is a dictionary.
@@ -135,15 +132,7 @@ func firstUsable(missing func(*vec.Column) []int32) expr.Lazy {
 	}
 }
 
-func nullRows(c *vec.Column) []int32 {
-	rows, valid := make([]int32, 0, c.NullCount()), c.Valid()
-	for row := 0; len(rows) < cap(rows); row++ {
-		if !valid.Has(row) {
-			rows = append(rows, int32(row))
-		}
-	}
-	return rows
-}
+func nullRows(c *vec.Column) []int32 { return c.Valid().Not(c.Len()).Rows(c.Len()) }
 
 func nanRows[T float32 | float64](c *vec.Column) (rows []int32) {
 	valid := c.Valid()
@@ -157,7 +146,45 @@ func nanRows[T float32 | float64](c *vec.Column) (rows []int32) {
 
 func bindCoalesce(b *expr.Binding) (*expr.Expr, error) {
 	t, err := coerce.Unify(b)
-	return b.LazyCall(t, true, firstUsable(nullRows)), err
+	general, fill := firstUsable(nullRows), &expr.Expr{Kernel: fillNulls}
+	return b.LazyCall(t, true, func(frame *expr.Frame, args []*expr.Expr) (*vec.Column, error) {
+		if len(args) != 2 || args[1].Op != expr.Literal || args[1].Value.IsNull(0) {
+			return general(frame, args)
+		}
+		values, err := frame.Eval(args[0])
+		if err != nil {
+			return nil, err
+		}
+		return frame.Compute(fill, values, args[1].Value.Repeat(0, frame.Rows))
+	}), err
+}
+
+// fillNulls is coalesce of a column and a constant that is not NULL.
+func fillNulls(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+	values, filler, gaps := args[0], args[1].Slice(0, 1), nullRows(args[0])
+	switch t := values.Type; {
+	case len(gaps) == 0:
+		return values, nil
+	case t.Kind == vec.Float64:
+		return filled[float64](values, filler, gaps), nil
+	case t.Width() == 8:
+		return filled[int64](values, filler, gaps), nil
+	case t.Width() == 4 && t.Kind != vec.Float32:
+		return filled[int32](values, filler, gaps), nil
+	}
+	picks := vec.Bitmap(nil).Rows(rows)
+	for _, row := range gaps {
+		picks[row] = int32(rows)
+	}
+	return vec.Concat(values.Type, values, filler).View(picks), nil
+}
+
+func filled[T vec.Fixed](values, filler *vec.Column, gaps []int32) *vec.Column {
+	out, value := slices.Clone(vec.Values[T](values)), vec.Values[T](filler)[0]
+	for _, row := range gaps {
+		out[row] = value
+	}
+	return vec.New(values.Type, out, nil)
 }
 
 func bindNanvl(b *expr.Binding) (*expr.Expr, error) {

@@ -81,7 +81,7 @@ func datePart(loop dateLoop) binder {
 			return nil, err
 		}
 		return b.TotalCall(t, func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-			out := make([]int32, rows)
+			out := vec.Unset[int32](rows)
 			loop(out, vec.Values[int32](args[i]))
 			return vec.New(t, out, args[i].Valid()), nil
 		}), nil

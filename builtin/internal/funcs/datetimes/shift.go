@@ -19,7 +19,7 @@ func shiftFunctions() []expr.Function {
 		define("date_sub(date, days)", "The date some days earlier.", addDays(-1)),
 		define("datediff(end, start)", "The days from start to end. With three arguments it is timestampdiff.",
 			taking(func(b *expr.Binding) *expr.Expr {
-				return b.TotalCall(integer, kernel.Map2(integer, func(end, start int32) int32 { return end - start }))
+				return b.TotalCall(integer, kernel.Zip(integer, shifted(-1), nil))
 			}, vec.Date), "date_diff"),
 		define("add_months(date, months)", "The date some months later, or the last day of a month that is too short.",
 			taking(func(b *expr.Binding) *expr.Expr {
@@ -61,7 +61,18 @@ func addDays(sign int32) binder {
 			return nil, err
 		}
 		t := vec.Date.Type()
-		return b.TotalCall(t, kernel.Map2(t, func(date, days int32) int32 { return date + sign*days })), nil
+		return b.TotalCall(t, kernel.Zip(t, shifted(sign), nil)), nil
+	}
+}
+
+// shifted adds or subtracts days, and wraps as Spark does.
+func shifted(sign int32) kernel.Loop[int32, int32, int32] {
+	return func(out, dates, days []int32) bool {
+		dates, days = dates[:len(out)], days[:len(out)]
+		for i := range out {
+			out[i] = dates[i] + sign*days[i]
+		}
+		return true
 	}
 }
 

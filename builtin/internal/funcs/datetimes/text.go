@@ -47,7 +47,11 @@ func formatting(unit int64) func(*expr.Binding) *expr.Expr {
 	return func(b *expr.Binding) *expr.Expr {
 		zone, patterns, t := zoneFor(b, vec.Timestamp), optionAt(b, 1, datepattern.NewFormatter), vec.String.Type()
 		if patterns.isFixed {
-			return b.TotalCall(t, formatAll(patterns.fixed, unit, zone))
+			format := formatAll(patterns.fixed, unit, zone)
+			if patterns.fixed.ShowsOnlyDate() {
+				format = formatByDay(patterns.fixed, unit, zone, format)
+			}
+			return b.TotalCall(t, format)
 		}
 		return b.Call(t, kernel.TextRows(t, func(args []*vec.Column) func([]byte, int) ([]byte, error) {
 			counts, patternAt := kernel.Values[int64](args[0]), patterns.reader(args)

@@ -38,7 +38,10 @@ func dateTruncator(unit string) (func(int32) int32, error) {
 func buildTrunc(b *expr.Binding) *expr.Expr {
 	unit, t := optionAt(b, 1, dateTruncator), vec.Date.Type()
 	if unit.isFixed {
-		return b.TotalCall(t, kernel.Map1(t, unit.fixed))
+		return b.TotalCall(t, kernel.Each(t, func(out, dates []int32) bool {
+			each(unit.fixed)(out, dates)
+			return true
+		}, nil))
 	}
 	call := withOption(b, vec.Date, unit, 0, func(start func(int32) int32, days int32) (int32, error) { return start(days), nil })
 	call.Total = true
@@ -105,7 +108,7 @@ func buildDateTrunc(b *expr.Binding) *expr.Expr {
 	call := withOption(b, vec.Timestamp, unit, 1, (*truncator).one)
 	if byRow := call.Kernel; unit.isFixed && zone.IsFixed() {
 		call.Kernel = func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-			if out := make([]int64, rows); unit.fixed.allFixed(out, vec.Values[int64](args[1])) {
+			if out := vec.Unset[int64](rows); unit.fixed.allFixed(out, vec.Values[int64](args[1])) {
 				return vec.New(vec.Timestamp.Type(), out, args[1].Valid()), nil
 			}
 			return byRow(ctx, args, rows)

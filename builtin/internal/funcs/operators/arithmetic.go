@@ -204,13 +204,13 @@ func (a arithmetic) integers(t vec.Type) *expr.Expr {
 func integerKernel[T kernel.Integer](a arithmetic, t vec.Type, careful expr.Kernel) expr.Kernel {
 	switch a.op {
 	case plus:
-		return hot(t, addIntegers[T], careful)
+		return kernel.Zip(t, addIntegers[T], careful)
 	case minus:
-		return hot(t, subtractIntegers[T], careful)
+		return kernel.Zip(t, subtractIntegers[T], careful)
 	case times:
-		return hot(t, multiplyIntegers[T], careful)
+		return kernel.Zip(t, multiplyIntegers[T], careful)
 	case rem:
-		return hot(t, remainders[T], careful)
+		return kernel.Zip(t, remainders[T], careful)
 	}
 	return careful
 }
@@ -251,11 +251,11 @@ func exactInteger(op operation, x, y int64) (result vec.Int128) {
 func floats[T kernel.Float](a arithmetic, t vec.Type) *expr.Expr {
 	switch a.op {
 	case plus:
-		return a.TotalCall(t, hot(t, add[T], nil))
+		return a.TotalCall(t, kernel.Zip(t, add[T], nil))
 	case minus:
-		return a.TotalCall(t, hot(t, subtract[T], nil))
+		return a.TotalCall(t, kernel.Zip(t, subtract[T], nil))
 	case times:
-		return a.TotalCall(t, hot(t, multiply[T], nil))
+		return a.TotalCall(t, kernel.Zip(t, multiply[T], nil))
 	}
 	careful := kernel.Try2(t, func(x, y T) (T, error) {
 		if y == 0 {
@@ -271,7 +271,7 @@ func floats[T kernel.Float](a arithmetic, t vec.Type) *expr.Expr {
 		return rest, nil
 	})
 	if a.op == over {
-		return a.call(t, a.mayDivideByZero(), hot(t, divide[T], careful))
+		return a.call(t, a.mayDivideByZero(), kernel.Zip(t, divide[T], careful))
 	}
 	return a.call(t, a.mayDivideByZero(), careful)
 }

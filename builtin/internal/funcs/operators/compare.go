@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"math"
 
 	"github.com/weft/weft/builtin/internal/coerce"
 	"github.com/weft/weft/builtin/internal/decimal"
@@ -83,13 +82,12 @@ func namedLike(t, model vec.Type) vec.Type {
 	return vec.Type{Kind: t.Kind, Fields: fields}
 }
 
-func (c comparison) kernel(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-	a, b, out := args[0], args[1], make([]bool, rows)
+func (c comparison) kernel(_ context.Context, args []*vec.Column, _ int) (*vec.Column, error) {
+	a, b := args[0], args[1]
 	if c.swap {
 		a, b = b, a
 	}
-	c.fill(out, a, b)
-	valid := kernel.Valid(a, b)
+	out, valid := c.values(a, b), kernel.Valid(a, b)
 	if c.nullSafe && valid != nil {
 		for row := range out {
 			if !valid.Has(row) {
@@ -99,75 +97,4 @@ func (c comparison) kernel(_ context.Context, args []*vec.Column, rows int) (*ve
 		valid = nil
 	}
 	return vec.New(vec.Bool.Type(), out, valid), nil
-}
-
-func (c comparison) fill(out []bool, a, b *vec.Column) {
-	switch t := a.Type; {
-	case t.Kind == vec.Void:
-	case t.Kind == vec.Float32:
-		compareFloats(c, out, operandOf[float32](a), operandOf[float32](b))
-	case t.Kind == vec.Float64:
-		compareFloats(c, out, operandOf[float64](a), operandOf[float64](b))
-	case t.IsBytes():
-		c.strings(out, a, b)
-	case t.Kind == vec.Bool || t.IsWide() || t.IsNested():
-		c.others(out, a, b)
-	case t.Width() == 4:
-		compareIntegers(c, out, operandOf[int32](a), operandOf[int32](b))
-	default:
-		compareIntegers(c, out, operandOf[int64](a), operandOf[int64](b))
-	}
-}
-
-func compareIntegers[T kernel.Integer](c comparison, out []bool, a, b operand[T]) {
-	negate := c.negate
-	if c.less {
-		for i := range out {
-			out[i] = (a.at(i) < b.at(i)) != negate
-		}
-		return
-	}
-	for i := range out {
-		out[i] = (a.at(i) == b.at(i)) != negate
-	}
-}
-
-// compareFloats joins its tests as bits, since a branch on data is often mispredicted.
-func compareFloats[T kernel.Float](c comparison, out []bool, a, b operand[T]) {
-	negate := bit(c.negate)
-	if c.less {
-		for i := range out {
-			x, y := a.at(i), b.at(i)
-			out[i] = bit(x >= y)|bit(math.IsNaN(float64(x))) == negate
-		}
-		return
-	}
-	for i := range out {
-		x, y := a.at(i), b.at(i)
-		out[i] = bit(x == y)|bit(math.IsNaN(float64(x)))&bit(math.IsNaN(float64(y))) != negate
-	}
-}
-
-func (c comparison) strings(out []bool, a, b *vec.Column) {
-	a, aMask := unspread(a)
-	b, bMask := unspread(b)
-	x, y := a.Strings(), b.Strings()
-	if c.less {
-		for i := range out {
-			out[i] = (x.At(i&aMask) < y.At(i&bMask)) != c.negate
-		}
-		return
-	}
-	for i := range out {
-		out[i] = (x.At(i&aMask) == y.At(i&bMask)) != c.negate
-	}
-}
-
-func (c comparison) others(out []bool, a, b *vec.Column) {
-	a, aMask := unspread(a)
-	b, bMask := unspread(b)
-	compare, wanted := vec.Comparator(a, b), -bit(c.less)
-	for i := range out {
-		out[i] = (compare(i&aMask, i&bMask) == wanted) != c.negate
-	}
 }

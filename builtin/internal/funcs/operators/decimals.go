@@ -52,27 +52,38 @@ func (a arithmetic) decimalSum(t vec.Type) *expr.Expr {
 	if a.op == minus {
 		sign, compute = -1, difference
 	}
-	if left.IsWide() || right.IsWide() {
-		return a.call(t, t.Precision == vec.MaxPrecision, a.decimalKernel(t, compute))
+	careful, mayFail := a.decimalKernel(t, compute), t.Precision == vec.MaxPrecision
+	if t.Scale < max(left.Scale, right.Scale) || t.Scale-min(left.Scale, right.Scale) > vec.MaxNarrowPrecision {
+		return a.call(t, mayFail, careful)
 	}
 	x, y := decimal.Pow10Int64(t.Scale-left.Scale), sign*decimal.Pow10Int64(t.Scale-right.Scale)
-	if t.IsWide() {
-		return a.TotalCall(t, hot(t, addScaledWidening(x, y), nil))
+	if left.IsWide() || right.IsWide() {
+		return a.call(t, mayFail, kernel.Zip(t, addSmall(x, y), careful))
 	}
-	return a.TotalCall(t, hot(t, addScaled(x, y), nil))
+	if t.IsWide() {
+		return a.TotalCall(t, kernel.Zip(t, addScaledWidening(x, y), nil))
+	}
+	return a.TotalCall(t, kernel.Zip(t, addScaled(x, y), nil))
 }
 
 func (a arithmetic) decimalProduct(t vec.Type) *expr.Expr {
 	left, right := a.types()
 	switch {
 	case !t.IsWide():
-		return a.TotalCall(t, hot(t, multiply[int64], nil))
+		return a.TotalCall(t, kernel.Zip(t, multiply[int64], nil))
 	case !left.IsWide() && !right.IsWide():
-		return a.TotalCall(t, hot(t, multiplyWidening, nil))
-	case t.Scale == left.Scale+right.Scale:
-		return a.call(t, t.Precision == vec.MaxPrecision, hot(t, multiplySmall, a.decimalKernel(t, decimal.Mul)))
+		return a.TotalCall(t, kernel.Zip(t, multiplyWidening, nil))
 	}
-	return a.call(t, true, a.decimalKernel(t, decimal.Mul))
+	careful, mayFail := a.decimalKernel(t, decimal.Mul), t.Precision == vec.MaxPrecision
+	switch {
+	case t.Scale != left.Scale+right.Scale:
+		return a.call(t, true, careful)
+	case !right.IsWide():
+		return a.call(t, mayFail, kernel.Zip(t, multiplySmallByNarrow, careful))
+	case !left.IsWide():
+		return a.call(t, mayFail, kernel.Zip(t, multiplyNarrowBySmall, careful))
+	}
+	return a.call(t, mayFail, kernel.Zip(t, multiplySmall, careful))
 }
 
 func difference(a vec.Int128, aScale int, b vec.Int128, bScale int, t vec.Type) (vec.Int128, bool) {

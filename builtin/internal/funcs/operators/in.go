@@ -34,9 +34,13 @@ func bindIn(b *expr.Binding) (*expr.Expr, error) {
 		return b.TotalCall(vec.Bool.Type(), inColumns), nil
 	}
 	// The call is lazy only so that a long list is not evaluated again for each batch.
-	search := inConstants(list)
+	search := &expr.Expr{Kernel: inConstants(list)}
 	return b.LazyCall(vec.Bool.Type(), true, func(frame *expr.Frame, args []*expr.Expr) (*vec.Column, error) {
-		return frame.Eval(&expr.Expr{Op: expr.Call, Type: vec.Bool.Type(), Name: "in", Args: args[:1], Kernel: search})
+		subject, err := frame.Eval(args[0])
+		if err != nil {
+			return nil, err
+		}
+		return frame.Compute(search, subject)
 	}), nil
 }
 
@@ -67,10 +71,9 @@ func membership(subject *vec.Column, found []bool, known vec.Bitmap) *vec.Column
 }
 
 func inColumns(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-	found, equal := make([]bool, rows), make([]bool, rows)
+	found := make([]bool, rows)
 	for _, candidate := range args[1:] {
-		comparison{}.fill(equal, args[0], candidate)
-		valid := kernel.Valid(candidate)
+		equal, valid := comparison{}.values(args[0], candidate), kernel.Valid(candidate)
 		for row, is := range equal {
 			found[row] = found[row] || (is && valid.Has(row))
 		}
@@ -84,7 +87,7 @@ func inConstants(list *vec.Column) expr.Kernel {
 	case t.IsBytes():
 		find = finder(list, kernel.Values[string])
 	case coerce.IsAtomic(t) && t.Kind != vec.Bool && !t.IsFloat() && !t.IsWide():
-		find = finder(list, kernel.Values[int64])
+		find = integerFinder(list)
 	default:
 		find = finder(list, keys)
 	}
@@ -126,5 +129,20 @@ func finder[T comparable](list *vec.Column, read func(*vec.Column) []T) func(*ve
 			}
 		}
 		return found
+	}
+}
+
+// integerFinder makes a pass for each member of a short list.
+func integerFinder(list *vec.Column) func(*vec.Column) []bool {
+	if list.Len() > longestScanned {
+		return finder(list, kernel.Values[int64])
+	}
+	members := kernel.Values[int64](list.Take(list.Valid().Rows(list.Len())))
+	return func(c *vec.Column) []bool {
+		found, values := vec.NoneValid(c.Len()), kernel.Values[int64](c)
+		for _, member := range members {
+			found = found.Or(kernel.Within(values, member, member))
+		}
+		return found.Bools(c.Len())
 	}
 }

@@ -26,13 +26,13 @@ func connective(decider bool) binder {
 	return func(b *expr.Binding) (*expr.Expr, error) {
 		err := coerce.Args(b, vec.Bool)
 		return b.LazyCall(vec.Bool.Type(), true, func(frame *expr.Frame, terms []*expr.Expr) (*vec.Column, error) {
-			v := verdict{decider: decider, decided: make([]bool, frame.Rows), open: frame.Rows}
+			v := verdict{decider: decider, decided: vec.NoneValid(frame.Rows), open: frame.Rows}
 			for _, term := range terms {
 				if err := v.consider(frame, term); err != nil {
 					return nil, err
 				}
 			}
-			return v.column(), nil
+			return v.column(frame.Rows), nil
 		}), err
 	}
 }
@@ -40,7 +40,7 @@ func connective(decider bool) binder {
 // verdict is the state of a chain of ANDs or ORs.
 type verdict struct {
 	decider bool
-	decided []bool
+	decided vec.Bitmap
 	open    int        // the number of rows not decided
 	known   vec.Bitmap // marks the rows in which no term was NULL
 }
@@ -57,63 +57,50 @@ func (v *verdict) consider(frame *expr.Frame, term *expr.Expr) error {
 	if err != nil {
 		return err
 	}
-	values, valid := vec.Values[bool](truth), truth.Valid()
-	decided, decider, count := v.decided[:len(values)], v.decider, 0
-	for row, value := range values {
-		now := bit(decided[row]) | bit(value == decider)&bit(valid.Has(row))
-		decided[row], count = now != 0, count+now
-	}
-	v.open, v.known = frame.Rows-count, v.known.And(valid)
+	v.decided, v.known = v.decided.Or(v.deciding(truth)), v.known.And(truth.Valid())
+	v.open = frame.Rows - v.decided.Count(frame.Rows)
 	return nil
+}
+
+// deciding marks the rows in which a term settles the result.
+func (v *verdict) deciding(truth *vec.Column) vec.Bitmap {
+	if v.decider {
+		return truth.Trues()
+	}
+	return truth.Trues().Not(truth.Len()).And(truth.Valid())
 }
 
 func (v *verdict) considerOpen(frame *expr.Frame, term *expr.Expr) error {
-	rows, count := make([]int32, v.open+1), 0
-	for row, decided := range v.decided {
-		rows[count] = int32(row)
-		count += bit(!decided)
-	}
-	truth, err := frame.Narrow(rows[:count]).Eval(term)
+	rows := v.decided.Not(frame.Rows).Rows(frame.Rows)
+	truth, err := frame.Narrow(rows).Eval(term)
 	if err != nil {
 		return err
 	}
-	valid := truth.Valid()
-	if valid != nil {
+	if valid := truth.Valid(); valid != nil {
 		v.known = v.known.Copy(frame.Rows)
-	}
-	for i, value := range vec.Values[bool](truth) {
-		if !valid.Has(i) {
+		for _, i := range valid.Not(len(rows)).Rows(len(rows)) {
 			v.known.Clear(int(rows[i]))
-			continue
 		}
-		v.decided[rows[i]] = value == v.decider
-		v.open -= bit(value == v.decider)
+	}
+	for _, i := range v.deciding(truth).Rows(len(rows)) {
+		v.decided.Set(int(rows[i]))
+		v.open--
 	}
 	return nil
 }
 
-func (v *verdict) column() *vec.Column {
-	if v.known != nil {
-		v.known = v.known.Copy(len(v.decided))
-		for row, decided := range v.decided {
-			v.known[row>>6] |= uint64(bit(decided)) << (row & 63)
-		}
-	}
+func (v *verdict) column(rows int) *vec.Column {
+	trues := v.decided
 	if !v.decider {
-		for row, decided := range v.decided {
-			v.decided[row] = !decided
-		}
+		trues = trues.Not(rows)
 	}
-	return vec.New(vec.Bool.Type(), v.decided, v.known)
+	return vec.New(vec.Bool.Type(), trues.Bools(rows), v.known.Or(v.decided))
 }
 
 func bindNot(b *expr.Binding) (*expr.Expr, error) {
 	err := coerce.Args(b, vec.Bool)
 	return b.TotalCall(vec.Bool.Type(), func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-		out := make([]bool, rows)
-		for row, value := range vec.Values[bool](args[0]) {
-			out[row] = !value
-		}
+		out := vec.BitmapOf(vec.Values[bool](args[0])).Not(rows).Bools(rows)
 		return vec.New(vec.Bool.Type(), out, args[0].Valid()), nil
 	}), err
 }
@@ -121,11 +108,11 @@ func bindNot(b *expr.Binding) (*expr.Expr, error) {
 func nullTest(wanted bool) binder {
 	return func(b *expr.Binding) (*expr.Expr, error) {
 		return b.TotalCall(vec.Bool.Type(), func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-			out := make([]bool, rows)
-			for row := range out {
-				out[row] = args[0].IsNull(row) == wanted
+			marks := args[0].Valid()
+			if wanted {
+				marks = marks.Not(rows)
 			}
-			return vec.New(vec.Bool.Type(), out, nil), nil
+			return vec.New(vec.Bool.Type(), marks.Bools(rows), nil), nil
 		}), nil
 	}
 }

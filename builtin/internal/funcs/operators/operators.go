@@ -54,26 +54,6 @@ func areDecimal(left, right vec.Type) bool {
 	return (left.Kind == vec.Decimal && right.IsInteger()) || (right.Kind == vec.Decimal && (left.IsInteger() || left.Kind == vec.Decimal))
 }
 
-// operand reads a column that may be a constant without spreading it out.
-type operand[T kernel.Value] struct {
-	values []T
-	mask   int // 0 for a constant, and otherwise all ones
-}
-
-func (o operand[T]) at(row int) T { return o.values[row&o.mask] }
-
-func unspread(c *vec.Column) (*vec.Column, int) {
-	if one, constant := c.Constant(); constant {
-		return one, 0
-	}
-	return c, -1
-}
-
-func operandOf[T kernel.Value](c *vec.Column) operand[T] {
-	c, mask := unspread(c)
-	return operand[T]{kernel.Values[T](c), mask}
-}
-
 func bit(value bool) int {
 	if value {
 		return 1

@@ -60,6 +60,32 @@ func (p *likePattern) matches(text []byte) bool {
 	return ok
 }
 
+// matchAll first looks in all rows for the pattern's longest run of plain text, which often is all of it.
+func (p *likePattern) matchAll(texts *vec.Strings) []bool {
+	var longest []byte
+	last, place := p.segments.Len()-1, 0
+	for i := range last + 1 {
+		for run := range bytes.SplitSeq(p.segments.Bytes(i), []byte{anyCharacter}) {
+			if len(run) > len(longest) {
+				longest, place = run, i
+			}
+		}
+	}
+	find := kernel.Contains
+	if p.plain && place == 0 {
+		find = kernel.StartsWith
+	} else if p.plain && place == last {
+		find = kernel.EndsWith
+	}
+	out := find(texts, longest)
+	if !p.plain || last == 0 || len(longest) < p.segments.Size() {
+		for row, possible := range out {
+			out[row] = possible && p.matches(texts.Bytes(row))
+		}
+	}
+	return out
+}
+
 func (p *likePattern) cutPrefix(text, segment []byte) ([]byte, bool) {
 	if p.plain {
 		return bytes.CutPrefix(text, segment)
@@ -140,11 +166,7 @@ func bindLike(b *expr.Binding) (*expr.Expr, error) {
 	if err := p.parse(source, escape); err != nil {
 		return nil, b.Errorf(1, "%w", err)
 	}
-	return b.TotalCall(t, func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-		texts, out := args[0].Strings(), make([]bool, rows)
-		for row := range out {
-			out[row] = p.matches(texts.Bytes(row))
-		}
-		return vec.New(t, out, args[0].Valid()), nil
+	return b.TotalCall(t, func(_ context.Context, args []*vec.Column, _ int) (*vec.Column, error) {
+		return vec.New(t, p.matchAll(args[0].Strings()), args[0].Valid()), nil
 	}), nil
 }

@@ -82,7 +82,7 @@ func bindHex(b *expr.Binding) (*expr.Expr, error) {
 	}
 	return b.TotalCall(text, kernel.Text1(text, func(dst []byte, n int64) ([]byte, error) {
 		out := strconv.AppendUint(dst, uint64(n), 16)
-		flipCase(out[len(dst):], 'a')
+		flipCase(out[len(dst):], out[len(dst):], 'a')
 		return out, nil
 	})), nil
 }

@@ -2,7 +2,9 @@ package texts
 
 import (
 	"context"
+	"encoding/binary"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
@@ -35,41 +37,91 @@ func (c *caser) append(dst []byte, s string) []byte {
 	return dst
 }
 
-// flipCase changes the case of the ASCII letters from first, which is 'a' or 'A'.
-func flipCase(text []byte, first byte) {
-	for i, c := range text {
-		var flip byte
-		if c-first < 26 {
-			flip = 0x20
-		}
-		text[i] = c ^ flip
+// flipCase copies ASCII text, and changes the case of the letters from first, which is 'a' or 'A'. It reports whether
+// the text was all ASCII.
+func flipCase(out, text []byte, first byte) bool {
+	const ones = 0x0101010101010101
+	// The sums carry to a byte's top bit from the first letter on, and from past the last.
+	fromFirst, pastLast := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
+	var seen uint64
+	i := 0
+	for out = out[:len(text)]; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i : i+8])
+		binary.LittleEndian.PutUint64(out[i:i+8], word^((word+fromFirst)^(word+pastLast))&highBits>>2)
+		seen |= word
 	}
+	for ; i < len(text); i++ {
+		out[i], seen = flipped(text[i], first), seen|uint64(text[i])
+	}
+	return seen&highBits == 0
+}
+
+func flipped(c, first byte) byte {
+	var flip byte
+	if c-first < 26 {
+		flip = 0x20
+	}
+	return c ^ flip
+}
+
+// alphabets holds the other case of each Latin, Greek and Cyrillic letter whose mapping is one letter whatever stands
+// around it, and 0 for the rest.
+type alphabets [0x530]rune
+
+func newAlphabets(mapping cases.Caser) *alphabets {
+	var table alphabets
+	for r := range table {
+		if mapped := []rune(mapping.String(string(rune(r)))); len(mapped) == 1 && r != 'Σ' {
+			table[r] = mapped[0]
+		}
+	}
+	return &table
+}
+
+// append gives up on text that needs the full mappings.
+func (table *alphabets) append(dst []byte, s string) (_ []byte, ok bool) {
+	for _, r := range s {
+		switch {
+		case int(r) < len(table) && table[r] != 0:
+			r = table[r]
+		case r >= 0x2000 && r < 0x2100, r >= 0x3000 && r < 0xA000, r >= 0xAC00 && r < 0xD800, r >= 0x1F000:
+			// Punctuation, the scripts of East Asia and emoji have no case.
+		default:
+			return nil, false
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst, true
 }
 
 func changeCase(first byte, mapping func(language.Tag, ...cases.Option) cases.Caser) expr.Kernel {
+	table := sync.OnceValue(func() *alphabets { return newAlphabets(mapping(language.Und)) })
 	general := kernel.TextRows(vec.String.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
-		values, c := args[0].Strings(), caser{mapping: mapping(language.Und)}
+		values, c, letters := args[0].Strings(), caser{mapping: mapping(language.Und)}, table()
 		return func(dst []byte, row int) ([]byte, error) {
-			s := values.At(row)
-			if !isASCII(s) {
-				return c.append(dst, s), nil
+			if s := values.Bytes(row); isASCII(values.At(row)) {
+				dst = append(dst, s...)
+				flipCase(dst[len(dst)-len(s):], s, first)
+				return dst, nil
 			}
-			dst = append(dst, s...)
-			flipCase(dst[len(dst)-len(s):], first)
-			return dst, nil
+			if out, ok := letters.append(dst, values.At(row)); ok {
+				return out, nil
+			}
+			return c.append(dst, values.At(row)), nil
 		}
 	})
 	return func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-		if !allASCII(args[0]) {
+		in := args[0].Strings()
+		start, out := in.Offsets[0], vec.Strings{Offsets: in.Offsets, Data: vec.Unset[byte](in.Size())}
+		if !flipCase(out.Data, in.Data[start:in.Offsets[rows]], first) {
 			return general(ctx, args, rows)
 		}
-		in := args[0].Strings()
-		start := in.Offsets[0]
-		out := vec.Strings{Offsets: make([]int, rows+1), Data: append([]byte{}, in.Data[start:in.Offsets[rows]]...)}
-		for i := range out.Offsets {
-			out.Offsets[i] = in.Offsets[i] - start
+		if start != 0 {
+			out.Offsets = vec.Unset[int](rows + 1)
+			for i := range out.Offsets {
+				out.Offsets[i] = in.Offsets[i] - start
+			}
 		}
-		flipCase(out.Data, first)
 		return vec.NewStrings(args[0].Type, out, args[0].Valid()), nil
 	}
 }
@@ -83,8 +135,8 @@ func initcap(args []*vec.Column) func([]byte, int) ([]byte, error) {
 			if word != "" && isASCII(word) {
 				start := len(dst)
 				dst = append(dst, word...)
-				flipCase(dst[start:start+1], 'a')
-				flipCase(dst[start+1:], 'A')
+				flipCase(dst[start:], dst[start:], 'A')
+				dst[start] = flipped(dst[start], 'a')
 				continue
 			}
 			// The whole word is lowered, since a sigma's form depends on the letters before it.

@@ -1,6 +1,7 @@
 package texts
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func editFunctions() []expr.Function {
 		declare("replace(str, search[, replacement])", 2, 3, "The string with each occurrence of search replaced, or removed.",
 			func(b *expr.Binding) (*expr.Expr, error) {
 				withDefaults(b, 3, stringLiteral(""))
-				return fallible(vec.String, kernel.Text3(text, replace), vec.String)(b)
+				return fallible(vec.String, replaceColumn, vec.String)(b)
 			}),
 		declare("translate(str, from, to)", 3, 3, "The string with each character of from replaced by the one at its place in to, or removed.",
 			total(vec.String, kernel.TextRows(text, translate), vec.String)),
@@ -95,6 +96,37 @@ func replace(dst []byte, s, search, replacement string) ([]byte, error) {
 		dst, s = append(append(dst, before...), replacement...), after
 	}
 	return append(dst, s...), nil
+}
+
+// replaceColumn finds a constant in all rows at once, and copies what lies between its occurrences in whole runs.
+func replaceColumn(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+	general := kernel.Text3(vec.String.Type(), replace)
+	search, fixedSearch := args[1].Constant()
+	with, fixedWith := args[2].Constant()
+	if !fixedSearch || !fixedWith {
+		return general(ctx, args, rows)
+	}
+	in, needle, replacement := args[0].Strings(), search.Strings().Bytes(0), with.Strings().Bytes(0)
+	if len(needle) == 0 || len(needle) > kernel.MaxNeedle {
+		return general(ctx, args, rows)
+	}
+	found := kernel.Find(in, needle)
+	most := in.Size() + found.Count()*max(len(replacement)-len(needle), 0)
+	if most > maxResultBytes {
+		return general(ctx, args, rows)
+	}
+	data, offsets, padded := vec.Unset[byte](most+kernel.Slack), vec.Unset[int](rows+1), kernel.Padded(replacement)
+	at, copied, from := 0, in.Offsets[0], in.Offsets[0]
+	offsets[0] = 0
+	for row, end := range in.Offsets[1:] {
+		for next := found.Next(from, end); next >= 0; next = found.Next(copied, end) {
+			at = kernel.Put(data, at, in.Data, copied, next)
+			at, copied = kernel.Put(data, at, padded, 0, len(replacement)), next+len(needle)
+		}
+		offsets[row+1], from = at+end-copied, end
+	}
+	at += copy(data[at:], in.Data[copied:from])
+	return vec.NewStrings(vec.String.Type(), vec.Strings{Offsets: offsets, Data: data[:at]}, kernel.Valid(args...)), nil
 }
 
 // translation maps characters to others, or to removed. Zero stands for no change.

@@ -30,26 +30,54 @@ func bindConcat(b *expr.Binding) (*expr.Expr, error) {
 	}
 	kind := bytesKind(b.Args...)
 	return total(kind, func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-		// A constant is read at row 0 by a mask, and so is never laid out.
-		parts, masks, size := make([]*vec.Strings, len(args)), make([]int, len(args)), 0
-		for i, arg := range args {
-			if one, constant := arg.Constant(); constant {
-				parts[i] = one.Strings()
-				size += rows * parts[i].Size()
-			} else {
-				parts[i], masks[i] = arg.Strings(), -1
-				size += parts[i].Size()
-			}
-		}
-		out := vec.MakeStrings(rows, size)
-		for row := range rows {
-			for i, part := range parts {
-				out.Data = append(out.Data, part.Bytes(row&masks[i])...)
-			}
-			out.End()
-		}
-		return vec.NewStrings(kind.Type(), out, kernel.Valid(args...)), nil
+		return vec.NewStrings(kind.Type(), concatStrings(args, rows), kernel.Valid(args...)), nil
 	}, kind)(b)
+}
+
+// piece reads an argument of concat where it lies: through picks if it is a view, and otherwise at row&mask.
+type piece struct {
+	vec.Strings
+	picks []int32
+	mask  int
+}
+
+func pieceOf(c *vec.Column) (p piece, size int) {
+	if one, constant := c.Constant(); constant {
+		text := one.Strings().Bytes(0)
+		return piece{Strings: vec.Strings{Offsets: []int{0, len(text)}, Data: kernel.Padded(text)}}, c.Len() * len(text)
+	}
+	base, picks, isView := c.Encoded()
+	if !isView || vec.HasNull(picks) {
+		return piece{Strings: *c.Strings(), mask: -1}, c.Strings().Size()
+	}
+	p = piece{Strings: *base.Strings(), picks: picks}
+	for _, at := range picks {
+		size += p.Offsets[at+1] - p.Offsets[at]
+	}
+	return p, size
+}
+
+func concatStrings(args []*vec.Column, rows int) vec.Strings {
+	pieces, total := make([]piece, len(args)), 0
+	for i, arg := range args {
+		var size int
+		pieces[i], size = pieceOf(arg)
+		total += size
+	}
+	data, offsets, end := vec.Unset[byte](total+kernel.Slack), vec.Unset[int](rows+1), 0
+	offsets[0] = 0
+	for row := range rows {
+		for i := range pieces {
+			p := &pieces[i]
+			at := row & p.mask
+			if p.picks != nil {
+				at = int(p.picks[row])
+			}
+			end = kernel.Put(data, end, p.Data, p.Offsets[at], p.Offsets[at+1])
+		}
+		offsets[row+1] = end
+	}
+	return vec.Strings{Offsets: offsets, Data: data[:end]}
 }
 
 func concatArrays(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {

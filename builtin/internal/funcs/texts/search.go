@@ -13,9 +13,9 @@ import (
 func searchFunctions() []expr.Function {
 	number := vec.Int32.Type()
 	return []expr.Function{
-		declare("contains(str, part)", 2, 2, "Whether part occurs in the string.", bindTest(strings.Contains)),
-		declare("startswith(str, prefix)", 2, 2, "Whether the string starts with prefix.", bindTest(strings.HasPrefix)),
-		declare("endswith(str, suffix)", 2, 2, "Whether the string ends with suffix.", bindTest(strings.HasSuffix)),
+		declare("contains(str, part)", 2, 2, "Whether part occurs in the string.", bindTest(strings.Contains, kernel.Contains)),
+		declare("startswith(str, prefix)", 2, 2, "Whether the string starts with prefix.", bindTest(strings.HasPrefix, kernel.StartsWith)),
+		declare("endswith(str, suffix)", 2, 2, "Whether the string ends with suffix.", bindTest(strings.HasSuffix, kernel.EndsWith)),
 		declare("instr(str, part)", 2, 2, "The position of the first occurrence of part, or 0.",
 			total(vec.Int32, kernel.Map2(number, func(s, part string) int32 { return locate(part, s, 1) }), vec.String)),
 		declare("locate(part, str[, pos]); position(part IN str)", 2, 3, "The position of the first occurrence of part at or after pos, or 0.",
@@ -28,7 +28,8 @@ func searchFunctions() []expr.Function {
 	}
 }
 
-func bindTest(test func(s, part string) bool) binder {
+// bindTest takes a test of one row, and one of all rows against a constant.
+func bindTest(test func(s, part string) bool, testAll func(*vec.Strings, []byte) []bool) binder {
 	general := kernel.Map2(vec.Bool.Type(), test)
 	return func(b *expr.Binding) (*expr.Expr, error) {
 		return total(vec.Bool, func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
@@ -36,10 +37,7 @@ func bindTest(test func(s, part string) bool) binder {
 			if !constant {
 				return general(ctx, args, rows)
 			}
-			values, part, out := args[0].Strings(), one.Strings().At(0), make([]bool, rows)
-			for row := range out {
-				out[row] = test(values.At(row), part)
-			}
+			out := testAll(args[0].Strings(), one.Strings().Bytes(0))
 			return vec.New(vec.Bool.Type(), out, kernel.Valid(args...)), nil
 		}, bytesKind(b.Args...))(b)
 	}

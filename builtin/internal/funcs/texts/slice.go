@@ -40,9 +40,13 @@ func sliceFunctions() []expr.Function {
 func bindLength(inCharacters bool, factor int) binder {
 	return func(b *expr.Binding) (*expr.Expr, error) {
 		return b.TotalCall(vec.Int32.Type(), func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-			values, out, u := args[0].Strings(), make([]int32, rows), units(!inCharacters) || unitsOf(args[0])
-			for row := range out {
-				out[row] = int32(factor * u.count(values.At(row)))
+			values, out, u := args[0].Strings(), vec.Unset[int32](rows), units(!inCharacters) || unitsOf(args[0])
+			for row, end := range values.Offsets[1:] {
+				count := end - values.Offsets[row]
+				if !u {
+					count = u.count(values.At(row))
+				}
+				out[row] = int32(factor * count)
 			}
 			return vec.New(vec.Int32.Type(), out, args[0].Valid()), nil
 		}), coerce.Arg(b, 0, vec.String, vec.Binary)
@@ -52,12 +56,38 @@ func bindLength(inCharacters bool, factor int) binder {
 func bindSubstring(b *expr.Binding) (*expr.Expr, error) {
 	withDefaults(b, 3, intLiteral(math.MaxInt32))
 	kind := bytesKind(b.Args[0])
-	return total(kind, kernel.TextRows(kind.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
+	general := kernel.TextRows(kind.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
 		values, positions, lengths, u := args[0].Strings(), vec.Values[int32](args[1]), vec.Values[int32](args[2]), unitsOf(args[0])
 		return func(dst []byte, row int) ([]byte, error) {
 			return append(dst, u.substring(values.At(row), int(positions[row]), int(lengths[row]))...), nil
 		}
-	}), kind, vec.Int32)(b)
+	})
+	return total(kind, func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+		position, fixedPosition := args[1].Constant()
+		length, fixedLength := args[2].Constant()
+		if !fixedPosition || !fixedLength || unitsOf(args[0]) == characters {
+			return general(ctx, args, rows)
+		}
+		out := byteRanges(args[0].Strings(), int(vec.Values[int32](position)[0]), int(vec.Values[int32](length)[0]))
+		return vec.NewStrings(kind.Type(), out, kernel.Valid(args...)), nil
+	}, kind, vec.Int32)(b)
+}
+
+// byteRanges is substring in bytes, for every row.
+func byteRanges(in *vec.Strings, position, length int) vec.Strings {
+	length = max(length, 0)
+	data, offsets := vec.Unset[byte](min(in.Size(), in.Len()*length)+kernel.Slack), vec.Unset[int](len(in.Offsets))
+	at, start := 0, in.Offsets[0]
+	offsets[0] = 0
+	for row, end := range in.Offsets[1:] {
+		from := start + max(position-1, 0)
+		if position < 0 {
+			from = end + position
+		}
+		at = kernel.Put(data, at, in.Data, min(max(from, start), end), min(max(from+length, start), end))
+		offsets[row+1], start = at, end
+	}
+	return vec.Strings{Offsets: offsets, Data: data[:at]}
 }
 
 func right(args []*vec.Column) func([]byte, int) ([]byte, error) {

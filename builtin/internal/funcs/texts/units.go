@@ -1,7 +1,9 @@
 package texts
 
 import (
+	"encoding/binary"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/weft/weft/host/vec"
 )
@@ -30,23 +32,28 @@ func allASCII(c *vec.Column) bool {
 	return isASCII(whole.At(0))
 }
 
+const highBits = 0x8080808080808080
+
 func isASCII(s string) bool {
-	for ; len(s) >= 8; s = s[8:] {
-		word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		if word&0x8080808080808080 != 0 {
+	text := unsafe.Slice(unsafe.StringData(s), len(s))
+	word := binary.LittleEndian.Uint64
+	for ; len(text) >= 32; text = text[32:] {
+		if (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits != 0 {
 			return false
 		}
 	}
-	var bits byte
-	for i := range len(s) {
-		bits |= s[i]
+	var bits uint64
+	for ; len(text) >= 8; text = text[8:] {
+		bits |= word(text)
 	}
-	return bits < utf8.RuneSelf
+	for _, c := range text {
+		bits |= uint64(c)
+	}
+	return bits&highBits == 0
 }
 
 func (u units) count(s string) int {
-	if u {
+	if bool(u) || isASCII(s) {
 		return len(s)
 	}
 	return utf8.RuneCountInString(s)

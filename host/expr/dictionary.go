@@ -1,0 +1,99 @@
+package expr
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/host/vec"
+)
+
+// What is kept with a dictionary is outside the memory budget, so it must be small.
+const (
+	maxEntries   = 1 << 16
+	maxKeptBytes = 2 << 20
+)
+
+// entryResults is a call's value for each entry of one dictionary, which the batches that use it share.
+type entryResults struct {
+	call      *Expr
+	constants []*vec.Column // nil at the dictionary's place
+
+	mu            sync.Mutex
+	batches, rows int // that have asked
+	refused       bool
+	values        *vec.Column
+	// withNull is values, followed by the result for NULL unless that is NULL.
+	withNull *vec.Column
+}
+
+// callOnDictionary computes a function once for each entry of a dictionary. It returns nil if the argument is not one,
+// if too few rows have used it, or on an error, which may come from an entry that no row uses.
+func callOnDictionary(ctx context.Context, e *Expr, args []*vec.Column, varying int) *vec.Column {
+	entries, codes, ok := args[varying].Encoded()
+	if !ok || entries.Len() == 0 || entries.Len() > maxEntries {
+		return nil
+	}
+	constants := make([]*vec.Column, len(args))
+	for i, arg := range args {
+		constants[i], _ = arg.Constant()
+	}
+	results := vec.Note(entries,
+		func(r *entryResults) bool { return r.call == e && slices.Equal(r.constants, constants) },
+		func() *entryResults { return &entryResults{call: e, constants: constants} })
+	values := results.get(ctx, entries, len(codes), vec.HasNull(codes))
+	if values == nil {
+		return nil
+	}
+	if null := uint32(entries.Len()); values.Len() > entries.Len() {
+		filled := vec.Unset[int32](len(codes))
+		for i, code := range codes {
+			filled[i] = int32(min(uint32(code), null))
+		}
+		codes = filled
+	}
+	return values.View(codes)
+}
+
+func (r *entryResults) get(ctx context.Context, entries *vec.Column, rows int, hasNull bool) *vec.Column {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.batches, r.rows = r.batches+1, r.rows+rows
+	// A base that comes again is likely to come many times; one that comes once may be a filter's input.
+	if pays := entries.Len() <= r.rows/2 || (r.batches > 1 && entries.Len() <= 2*r.rows); r.values == nil && pays && !r.refused {
+		r.values = r.compute(ctx, entries)
+	}
+	values := r.values
+	if values == nil {
+		return nil
+	}
+	if hasNull {
+		if r.withNull == nil && !r.refused {
+			if null := r.compute(ctx, vec.Nulls(entries.Type, 1).Flat()); null != nil && null.IsNull(0) {
+				r.withNull = values
+			} else if null != nil {
+				r.withNull = vec.Concat(values.Type, values, null)
+			}
+		}
+		values = r.withNull
+	}
+	if r.values.Bytes() > maxKeptBytes {
+		r.values, r.withNull, r.refused = nil, nil, entries.Len() > rows/2
+	}
+	return values
+}
+
+func (r *entryResults) compute(ctx context.Context, entries *vec.Column) *vec.Column {
+	args := make([]*vec.Column, len(r.constants))
+	for i, one := range r.constants {
+		if args[i] = entries; one != nil {
+			args[i] = one.Repeat(0, entries.Len())
+		}
+	}
+	values, err := r.call.Kernel(ctx, args, entries.Len())
+	if err != nil {
+		r.refused = true
+		return nil
+	}
+	return values.Flat()
+}
