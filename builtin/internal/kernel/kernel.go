@@ -57,12 +57,18 @@ func Rows[R Value](t vec.Type, prepare func(args []*vec.Column) func(row int) (R
 	}
 }
 
+const sampleRows = 32
+
 // TextRows is Rows for a string or binary result, which the function of a row appends to dst.
 func TextRows(t vec.Type, prepare func(args []*vec.Column) func(dst []byte, row int) ([]byte, error)) expr.Kernel {
 	return func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-		compute, out := prepare(args), vec.MakeStrings(rows, 16*rows)
+		compute, out := prepare(args), vec.MakeStrings(rows, 0)
 		valid, owned := Valid(args...), false
 		for row := range rows {
+			// The first rows tell how much room the rest will need, within reason.
+			if row == sampleRows {
+				out.Data = vec.Grow(out.Data, min((len(out.Data)+len(out.Data)/4)/sampleRows+2, 512)*(rows-row))
+			}
 			if valid.Has(row) {
 				data, err := compute(out.Data, row)
 				switch {

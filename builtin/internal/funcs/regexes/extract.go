@@ -14,12 +14,21 @@ func bindRLike(b *expr.Binding) (*expr.Expr, error) {
 
 func bindExtract(b *expr.Binding) (*expr.Expr, error) {
 	withDefault(b, 2, vec.Int32, 1)
-	return bindValue(b, vec.String, func(m *matcher, args []*vec.Column, row int) (string, error) {
-		if !m.next() {
-			return "", nil
-		}
-		return m.group(int(vec.Values[int32](args[2])[row]))
-	})
+	return bindSearch(b, vec.String.Type(), func(s *search) expr.Kernel {
+		return kernel.TextRows(vec.String.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
+			texts, groups := args[0].Strings(), vec.Values[int32](args[2])
+			return func(dst []byte, row int) ([]byte, error) {
+				if err := s.start(row, texts.At(row)); err != nil {
+					return nil, err
+				}
+				if !s.next() {
+					return dst, s.err
+				}
+				group, err := s.group(int(groups[row]))
+				return append(dst, group...), err
+			}
+		})
+	}, vec.Int32)
 }
 
 func bindSubstr(b *expr.Binding) (*expr.Expr, error) {

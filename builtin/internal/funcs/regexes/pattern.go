@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -25,13 +26,24 @@ type pattern struct {
 	// literal or set is all of a simple pattern, which needs no engine. With repeated, set is followed by +.
 	literal  string
 	set      runeSet
-	ascii    [utf8.RuneSelf]bool
+	members  [256]membership
 	repeated bool
 
 	// resumed finds linear's matches after the first character of a text, as its group 1.
 	linear, resumed *regexp.Regexp
 	backtracking    *regexp2.Regexp
+	// program is linear for automata, which are faster once they have seen some texts. It may return nil.
+	program func() *program
 }
+
+// membership is what a byte tells of whether its character is in a set.
+type membership uint8
+
+const (
+	outside membership = iota
+	inside
+	undecoded
+)
 
 func compile(source string) (*pattern, error) {
 	t, err := translate(source)
@@ -57,8 +69,12 @@ func (p *pattern) simplify(t *translator) bool {
 		p.literal = string(literal)
 	case len(t.sets) == 1:
 		p.set, p.repeated = t.sets[0], t.repeated
-		for r := range p.ascii {
-			p.ascii[r] = p.set.has(rune(r))
+		for c := range p.members {
+			if c >= utf8.RuneSelf {
+				p.members[c] = undecoded
+			} else if p.set.has(rune(c)) {
+				p.members[c] = inside
+			}
 		}
 	}
 	return p.literal != "" || p.set != nil
@@ -70,6 +86,7 @@ func (p *pattern) compileEngines(t *translator) (err error) {
 		if p.linear, err = regexp.Compile(t.linear.String()); err == nil && t.readsBehind {
 			p.resumed, err = regexp.Compile(`(?s:.)(` + t.linear.String() + `)`)
 		}
+		p.program = sync.OnceValue(func() *program { return newProgram(t.linear.String(), t.groups) })
 		if err != nil {
 			p.linear = nil
 		} else if !t.readsLines {
@@ -93,6 +110,10 @@ type matcher struct {
 	spans []int
 	err   error
 
+	// automaton, if there is one, does linear's work. oneLine says that no text has a line end.
+	automaton *automaton
+	oneLine   bool
+
 	backtracks bool
 	runes      []rune
 	offsets    []int // of each of runes, then of the end
@@ -101,7 +122,7 @@ type matcher struct {
 
 func (m *matcher) reset(text string) {
 	m.text, m.from = text, 0
-	m.backtracks = m.backtracking != nil && (m.linear == nil || text == "" || strings.ContainsAny(text, lineEnds))
+	m.backtracks = m.backtracking != nil && (m.linear == nil || text == "" || !m.oneLine && strings.ContainsAny(text, lineEnds))
 	if m.backtracks {
 		m.runes, m.offsets, m.deadline = m.runes[:0], m.offsets[:0], time.Now().Add(backtrackingLimit)
 		for at, r := range text {
@@ -113,10 +134,15 @@ func (m *matcher) reset(text string) {
 
 // matches reports whether there is a match, without finding where.
 func (m *matcher) matches() bool {
-	if m.linear != nil && !m.backtracks {
-		return m.linear.MatchString(m.text)
+	if m.linear == nil || m.backtracks {
+		return m.next()
 	}
-	return m.next()
+	if m.automaton != nil {
+		if end, _ := m.automaton.find(m.text, 0, true); end != gaveUp {
+			return end != noMatch
+		}
+	}
+	return m.linear.MatchString(m.text)
 }
 
 // next moves to the next match. When it returns false, err says whether the search was given up.
@@ -145,23 +171,44 @@ func (m *matcher) next() bool {
 }
 
 func (m *matcher) findSet() {
-	start, end := -1, len(m.text)
-	for i, r := range m.text[m.from:] {
-		in := r < utf8.RuneSelf && m.ascii[r] || r >= utf8.RuneSelf && m.set.has(r)
-		if start >= 0 && (!in || !m.repeated) {
-			end = m.from + i
-			break
-		}
-		if start < 0 && in {
-			start = m.from + i
-		}
+	start := m.span(m.from, outside)
+	if start == len(m.text) {
+		return
 	}
-	if start >= 0 {
-		m.spans = append(m.spans, start, end)
+	if m.repeated {
+		m.spans = append(m.spans, start, m.span(start, inside))
+	} else {
+		_, size := utf8.DecodeRuneInString(m.text[start:])
+		m.spans = append(m.spans, start, start+size)
+	}
+}
+
+// span returns the end of the run of characters that are all inside the set, or all outside.
+func (m *matcher) span(at int, side membership) int {
+	for text, members := m.text, &m.members; ; {
+		for uint(at) < uint(len(text)) && members[text[at]] == side {
+			at++
+		}
+		if at == len(text) || text[at] < utf8.RuneSelf {
+			return at
+		}
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if m.set.has(r) != (side == inside) {
+			return at
+		}
+		at += size
 	}
 }
 
 func (m *matcher) findLinear() {
+	if m.automaton != nil {
+		if end, last := m.automaton.find(m.text, m.from, false); end == noMatch {
+			return
+		} else if end != gaveUp {
+			m.spans = m.automaton.appendSpans(m.spans, end, last)
+			return
+		}
+	}
 	engine, from, skip := m.linear, m.from, 0
 	if from > 0 && m.resumed != nil {
 		_, size := utf8.DecodeLastRuneInString(m.text[:from])

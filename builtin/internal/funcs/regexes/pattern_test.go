@@ -9,8 +9,11 @@ import (
 
 func replaced(p *pattern, text, replacement string) (string, error) {
 	m := matcher{pattern: p, ctx: context.Background()}
+	if p.linear != nil && p.program() != nil {
+		m.automaton = newAutomaton(p.program())
+	}
 	m.reset(text)
-	out, err := m.replaceAll(nil, replacement)
+	out, err := m.replaceAll(nil, replacement, false)
 	return string(out), err
 }
 

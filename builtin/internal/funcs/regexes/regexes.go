@@ -2,6 +2,7 @@
 package regexes
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"strings"
@@ -113,10 +114,23 @@ func bindSearch(b *expr.Binding, t vec.Type, kernelOf func(s *search) expr.Kerne
 		return nil, err
 	}
 	call := b.Call(t, func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-		return kernelOf(newSearch(ctx, known, args[1]))(ctx, args, rows)
+		s := newSearch(ctx, known, args[1])
+		if known != nil && known.linear != nil {
+			s.oneLine = known.backtracking != nil && !hasLineEnd(args[0].Strings())
+			if p := known.program(); p != nil {
+				s.automaton = p.automata.Get().(*automaton)
+				defer p.automata.Put(s.automaton)
+			}
+		}
+		return kernelOf(s)(ctx, args, rows)
 	})
 	call.Total = len(b.Args) == 2 && known != nil && known.backtracking == nil
 	return call, nil
+}
+
+func hasLineEnd(texts *vec.Strings) bool {
+	all := texts.Data[texts.Offsets[0]:texts.Offsets[texts.Len()]]
+	return strings.ContainsFunc(lineEnds, func(end rune) bool { return bytes.ContainsRune(all, end) })
 }
 
 // bindValue is bindSearch for a result that is not nested, which compute makes from a matcher set to the row.

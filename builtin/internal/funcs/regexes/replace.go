@@ -1,6 +1,7 @@
 package regexes
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -29,7 +30,9 @@ func bindReplace(b *expr.Binding) (*expr.Expr, error) {
 	}
 	return bindSearch(b, vec.String.Type(), func(s *search) expr.Kernel {
 		return kernel.TextRows(vec.String.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
-			texts, replacements := args[0].Strings(), kernel.Values[string](args[2])
+			column, mask := kernel.Unspread(args[2])
+			texts, replacements := args[0].Strings(), column.Strings()
+			plain := !bytes.ContainsAny(replacements.Data[replacements.Offsets[0]:][:replacements.Size()], `$\`)
 			return func(dst []byte, row int) ([]byte, error) {
 				text := texts.At(row)
 				kept := utf16Offset(text, int(position)-1)
@@ -39,7 +42,7 @@ func bindReplace(b *expr.Binding) (*expr.Expr, error) {
 				if err := s.start(row, text[kept:]); err != nil {
 					return nil, err
 				}
-				return s.replaceAll(dst, replacements[row])
+				return s.replaceAll(dst, replacements.At(row&mask), plain)
 			}
 		})
 	}, vec.String, vec.Int32)
@@ -56,8 +59,9 @@ func utf16Offset(text string, units int) int {
 	return len(text)
 }
 
-func (m *matcher) replaceAll(dst []byte, replacement string) (_ []byte, err error) {
-	done, plain := 0, !strings.ContainsAny(replacement, `$\`)
+// replaceAll appends the text with its matches replaced. A plain replacement has nothing to expand.
+func (m *matcher) replaceAll(dst []byte, replacement string, plain bool) (_ []byte, err error) {
+	done := 0
 	for m.next() {
 		if dst = append(dst, m.text[done:m.spans[0]]...); plain {
 			dst = append(dst, replacement...)
