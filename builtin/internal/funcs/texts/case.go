@@ -3,6 +3,7 @@ package texts
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -33,6 +34,8 @@ type caser struct {
 
 func (c *caser) append(dst []byte, s string) []byte {
 	c.source = append(c.source[:0], s...)
+	// A mapping that runs out of room resumes without knowing that a sigma ends a word. No letter more than triples.
+	dst = slices.Grow(dst, 3*len(s)+utf8.UTFMax)
 	dst, _, _ = transform.Append(c.mapping, dst, c.source) // case mappings copy what they cannot read
 	return dst
 }

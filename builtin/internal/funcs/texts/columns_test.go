@@ -42,7 +42,7 @@ func TestWholeColumnsMatchSingleRows(t *testing.T) {
 			wantReplaced, _ := replace(nil, s, search, with)
 			for name, pair := range map[string][2]string{
 				"replace":   {replaced.Strings().At(row), string(wantReplaced)},
-				"lower":     {lowered.Strings().At(row), cases.Lower(language.Und).String(s)},
+				"lower":     {lowered.Strings().At(row), string((&caser{mapping: cases.Lower(language.Und)}).append(nil, s))},
 				"concat":    {joined.At(row), strings.Join([]string{s, with, in.Strings().At(int(picks[row]))}, "")},
 				"substring": {cut.At(row), units(true).substring(s, position, length)},
 			} {
@@ -62,6 +62,14 @@ func TestAlphabetsAgreeWithTheFullMappings(t *testing.T) {
 			if got, ok := table.append(nil, s); ok && string(got) != mapping.String(s) {
 				t.Fatalf("%U: got %q, want %q", r, got, mapping.String(s))
 			}
+		}
+	}
+}
+
+func TestALastSigmaKeepsItsFormWhereTheBufferEnds(t *testing.T) {
+	for room := range 12 {
+		if got := (&caser{mapping: cases.Lower(language.Und)}).append(make([]byte, 0, room), "ΟΔΟΣ"); string(got) != "οδος" {
+			t.Errorf("with room for %d bytes, got %s", room, got)
 		}
 	}
 }
