@@ -23,8 +23,11 @@ type tables struct {
 	offsetHigh [256]uint32
 	// leastOffset is the offset from which one move of 32 bytes does the element, and does not wait for recent stores.
 	leastOffset [256]uint32
-	pattern     [17][16]byte // repeats the first bytes
-	step        [17]uint32   // the bytes in the pattern's whole repeats
+	// leastPairOffset is the same for a copy of 4 to 8 bytes, and lastFour is the factor that shifts its last four.
+	leastPairOffset [256]uint32
+	lastFour        [256]uint64
+	pattern         [17][16]byte // repeats the first bytes
+	step            [17]uint32   // the bytes in the pattern's whole repeats
 }
 
 var known = makeTables()
@@ -49,6 +52,9 @@ func makeTables() (t tables) {
 			least = never
 		}
 		t.length[tag], t.leastOffset[tag] = length, least
+		if t.leastPairOffset[tag] = never; tag&3 != literal && length >= 4 && length <= 8 {
+			t.leastPairOffset[tag], t.lastFour[tag] = length, 1<<(8*(length-4))
+		}
 	}
 	for offset := 1; offset <= 16; offset++ {
 		for i := range 16 {
@@ -68,7 +74,7 @@ func decodeShort(dst, src *byte, d, s, dEnd, sEnd int, t *tables) (nextD, nextS 
 // decodeFast reports whether it filled dst from a sound block.
 func decodeFast(dst, src []byte) bool {
 	size, s := binary.Uvarint(src)
-	if !cpu.X86.HasAVX2 || s <= 0 || s > binary.MaxVarintLen32 || size != uint64(len(dst)) {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 || s <= 0 || s > binary.MaxVarintLen32 || size != uint64(len(dst)) {
 		return false
 	}
 	d, sound := 0, true

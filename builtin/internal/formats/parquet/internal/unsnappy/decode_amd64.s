@@ -3,6 +3,7 @@
 
 // SI and DI are the places in src and dst, R10 and R9 their ends, R8 is dst and R11 the tables.
 // AX is the tag, DX the length, R12 the offset and R13 the place to copy from.
+// R15 is the place in dst at which the loop over elements gives way to that over pairs.
 
 // ADVANCE passes the element. It loads the next tag for both kinds before it picks one, which shortens the wait.
 #define ADVANCE \
@@ -19,9 +20,9 @@
 	MOVQ    DX, SI           \
 	CMPQ    SI, R10          \
 	JAE     done             \
-	CMPQ    DI, R9           \
+	CMPQ    DI, R15          \
 	JB      element          \
-	JMP     done
+	JMP     tryPairs
 
 // func decodeShort(dst, src *byte, d, s, dEnd, sEnd int, t *tables) (nextD, nextS int)
 TEXT ·decodeShort(SB), NOSPLIT, $0-72
@@ -36,6 +37,71 @@ TEXT ·decodeShort(SB), NOSPLIT, $0-72
 	ADDQ    SI, R10
 	ADDQ    s+24(FP), SI
 	MOVBLZX (SI), AX
+
+tryPairs:
+	CMPQ  DI, R9
+	JAE   done
+	MOVQ  DI, R15
+	MOVL  AX, BX
+	TESTL $3, AX
+	JNZ   pairCopy
+	PCALIGN $64
+
+	// A 64-bit number is mostly a literal of up to 8 bytes and a copy of 4 to 8.
+pair:
+	TESTL   $0xe3, AX
+	JNZ     notPair
+	MOVQ    2(SI), BX
+	MOVQ    1(SI), DX
+	MOVQ    DX, (DI)
+	LEAL    (AX)(AX*1), CX
+	SHRXQ   CX, BX, BX
+	SHRL    $2, AX
+	LEAQ    2(SI)(AX*1), SI
+	LEAQ    1(DI)(AX*1), DI
+	MOVBLZX BX, AX
+
+pairCopy:
+	MOVL 1(SI), R12
+	ANDL tables_offsetMask(R11)(AX*4), R12
+	ORL  tables_offsetHigh(R11)(AX*4), R12
+	CMPL R12, tables_leastPairOffset(R11)(AX*4)
+	JB   notPair
+	MOVQ DI, R13
+	SUBQ R12, R13
+	CMPQ R13, R8
+	JLT  done
+
+	// Two exact loads take the bytes straight from the store that wrote them; a wider one would wait for memory.
+	MOVL    tables_length(R11)(AX*4), DX
+	MOVL    -4(R13)(DX*1), CX
+	MOVL    (R13), R13
+	IMULQ   tables_lastFour(R11)(AX*8), CX
+	ORQ     R13, CX
+	MOVQ    CX, (DI)
+	ADDQ    DX, DI
+	ANDL    $3, BX
+	MOVBLZX 1(SI)(BX*1), AX
+	LEAQ    1(SI)(BX*1), SI
+	CMPQ    SI, R10
+	JAE     done
+	CMPQ    DI, R9
+	JB      pair
+	JMP     done
+
+	// After a stretch of pairs one element is taken alone; otherwise these are not numbers, and many are.
+notPair:
+	CMPQ    SI, R10
+	JAE     done
+	CMPQ    DI, R9
+	JAE     done
+	LEAQ    24(R15), CX
+	LEAQ    1(DI), R15
+	LEAQ    1024(DI), DX
+	CMPQ    DI, CX
+	CMOVQCS DX, R15
+	CMPQ    R15, R9
+	CMOVQHI R9, R15
 	PCALIGN $64
 
 element:
@@ -63,22 +129,8 @@ unusual:
 	JZ    longLiteral
 	CMPL  R12, $16
 	JA    long
-	CMPL  R12, DX
-	JB    repeating
-	LEAL  -4(DX), CX
-	CMPL  CX, $4
-	JA    repeating
 
-	// Two exact loads take 4 to 8 bytes straight from the store that wrote them; a wider one would wait for memory.
-	MOVL (R13)(CX*1), BX
-	MOVL (R13), R13
-	SHLL $3, CX
-	SHLQ CX, BX
-	ORQ  R13, BX
-	MOVQ BX, (DI)
-	ADVANCE
-
-repeating:
+	// The copy is from at most 16 bytes back, and may repeat them.
 	TESTL   R12, R12
 	JZ      done
 	MOVL    tables_step(R11)(R12*4), CX

@@ -13,9 +13,14 @@ import (
 
 // randomBlock holds elements of every kind, length and offset.
 func randomBlock(r *rand.Rand) (block []byte, size int) {
-	for range r.IntN(300) {
+	pairs := r.IntN(2) == 0
+	for i := range r.IntN(400) {
 		length, offset := 1+r.IntN(1+r.IntN(64)), 1+r.IntN(max(1, min(size, 1<<r.IntN(12)-1)))
-		switch kind := r.IntN(4); {
+		kind := r.IntN(4)
+		if pairs && r.IntN(20) > 0 {
+			kind, length = i%2*(1+r.IntN(2)), 1+r.IntN(8)
+		}
+		switch {
 		case kind == literal || size == 0:
 			if length > longestShortLiteral {
 				block = append(block, 60<<2, byte(length-1))
@@ -54,7 +59,7 @@ func TestAgreesWithThePortableDecoder(t *testing.T) {
 			t.Fatalf("round %d wrote past the end", round)
 		case sound && (err != nil || !bytes.Equal(got[:size], want)):
 			t.Fatalf("round %d: the bytes differ (%v)", round, err)
-		case !sound && !damaged && cpu.X86.HasAVX2:
+		case !sound && !damaged && cpu.X86.HasAVX2 && cpu.X86.HasBMI2:
 			t.Fatalf("round %d: a sound block was refused", round)
 		}
 	}

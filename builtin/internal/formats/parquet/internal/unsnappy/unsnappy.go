@@ -1,5 +1,5 @@
-// Package unsnappy decodes Snappy blocks. Pages of numbers hold a literal and a copy of a few bytes for each value, in
-// an order that no processor predicts, so the assembly treats both kinds alike, without a branch.
+// Package unsnappy decodes Snappy blocks. Its assembly has a loop for pages of numbers, which hold a tiny literal and
+// copy for each value, and one for text, whose order no processor predicts, that treats both kinds alike.
 package unsnappy
 
 import "github.com/klauspost/compress/s2"
