@@ -84,8 +84,12 @@ func (g *groupReader) test(ctx context.Context, s sieve, state *sieveState) (pas
 				return nil, false
 			}
 		}
-		passed = passing(picks, state.passes)
-		return passed, 3*len(passed) <= 2*batch.Rows
+		g.memory.places = resize(g.memory.places, len(picks))
+		passed = passing(g.memory.places, picks, state.passes)
+		if 3*len(passed) > 2*batch.Rows {
+			return nil, false
+		}
+		return slices.Clone(passed), true
 	}
 	if !slices.Contains(g.columns, nil) {
 		return nil, false // nothing is left to save
@@ -100,9 +104,10 @@ func (g *groupReader) test(ctx context.Context, s sieve, state *sieveState) (pas
 }
 
 func (g *groupReader) isDictionary(column int, c *vec.Column) bool {
-	position := g.request.Columns[column]
-	return position < len(g.fields) && g.fields[position].leaf != nil && g.readerOf(g.fields[position]).entries == c
+	return g.request.Columns[column] < len(g.fields) && g.fieldOf(column).leaf != nil && g.readerOf(g.fieldOf(column)).entries == c
 }
+
+func (g *groupReader) fieldOf(column int) *node { return g.fields[g.request.Columns[column]] }
 
 func (s sieve) testEntries(ctx context.Context, entries *vec.Column) []byte {
 	all := vec.Concat(entries.Type, vec.Nulls(entries.Type, 1), entries)
@@ -117,8 +122,8 @@ func (s sieve) testEntries(ctx context.Context, entries *vec.Column) []byte {
 	return passes
 }
 
-func passing(picks []int32, passes []byte) []int32 {
-	rows, count := vec.Unset[int32](len(picks)), 0
+func passing(rows, picks []int32, passes []byte) []int32 {
+	count := 0
 	for row, pick := range picks {
 		rows[count] = int32(row)
 		count += int(passes[pick+1])
@@ -129,8 +134,13 @@ func passing(picks []int32, passes []byte) []int32 {
 // narrow keeps some of the chosen rows.
 func (g *groupReader) narrow(rows []int32) {
 	for i, c := range g.columns {
-		if c != nil {
-			g.columns[i] = c.View(rows)
+		if c == nil {
+			continue
+		}
+		g.columns[i] = c.View(rows)
+		// The new view has row numbers of its own, so the next batch can use the memory of these.
+		if entries, picks, isView := c.Encoded(); isView && g.isDictionary(i, entries) && g.readerOf(g.fieldOf(i)).picks == nil {
+			g.readerOf(g.fieldOf(i)).picks = picks
 		}
 	}
 	switch {

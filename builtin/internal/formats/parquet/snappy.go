@@ -14,13 +14,12 @@ import (
 // snappyWindow is how far back Google's compressor copies from. The format allows more.
 const snappyWindow = 64 << 10
 
-// snappyReader decompresses one Snappy block piece by piece. Each piece is decoded as a block of its own, which starts
-// with the window as a literal. A block that cannot be cut so is decoded whole.
+// snappyReader decompresses one Snappy block piece by piece. A block that cannot be cut so is decoded whole.
 type snappyReader struct {
-	in                 *bufio.Reader
-	whole              *io.SectionReader
-	size, done         int
-	block, out, unread []byte
+	in          *bufio.Reader
+	whole       *io.SectionReader
+	size, done  int
+	out, unread []byte
 }
 
 func newSnappyReader(in *bufio.Reader, whole *io.SectionReader, size int) (io.Reader, error) {
@@ -47,26 +46,18 @@ func (r *snappyReader) Read(into []byte) (int, error) {
 }
 
 func (r *snappyReader) decodePiece() error {
-	const literalWithTwoByteLength = 61 << 2
 	elements, err := r.in.Peek(pieceBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	length, size := wholeElements(elements)
-	if length == 0 {
-		return r.decodeWhole()
-	}
 	window := r.out[max(0, len(r.out)-snappyWindow):]
-	r.block = binary.AppendUvarint(r.block[:0], uint64(len(window)+size))
-	if len(window) > 0 {
-		r.block = binary.LittleEndian.AppendUint16(append(r.block, literalWithTwoByteLength), uint16(len(window)-1))
-	}
-	r.block = append(append(r.block, window...), elements[:length]...)
-	if r.out, err = unsnappy.Decode(resize(r.out, len(window)+size), r.block); err != nil {
+	r.out = resize(r.out, snappyWindow+pieceBytes)
+	end, used := unsnappy.Continue(r.out, copy(r.out, window), elements)
+	if used == 0 {
 		return r.decodeWhole()
 	}
-	r.unread = r.out[len(window):]
-	_, err = r.in.Discard(length)
+	r.out, r.unread = r.out[:end], r.out[len(window):end]
+	_, err = r.in.Discard(used)
 	return err
 }
 
@@ -80,39 +71,4 @@ func (r *snappyReader) decodeWhole() error {
 		r.unread = out[r.done:]
 	}
 	return err
-}
-
-// wholeElements measures the first literals and copies that make about a piece: their length, and the size they give.
-func wholeElements(data []byte) (length, size int) {
-	for length < len(data) && size < pieceBytes {
-		tag := int(data[length])
-		takes, gives := 0, tag>>2+1
-		switch tag & 3 {
-		case 0:
-			extra := max(0, gives-60)
-			if length+extra >= len(data) {
-				return length, size
-			}
-			if extra > 0 {
-				var stated [4]byte
-				copy(stated[:], data[length+1:][:extra])
-				gives = int(binary.LittleEndian.Uint32(stated[:])) + 1
-			}
-			takes = 1 + extra + gives
-		case 1:
-			if tag>>5 == 0 && length+1 < len(data) && data[length+1] == 0 {
-				return length, size // S2 reads an offset of 0 as the one before, which a piece would not know
-			}
-			takes, gives = 2, 4+tag>>2&7
-		case 2:
-			takes = 3
-		default:
-			takes = 5
-		}
-		if takes > len(data)-length {
-			break
-		}
-		length, size = length+takes, size+gives
-	}
-	return length, size
 }

@@ -1,15 +1,8 @@
 package unsnappy
 
-import (
-	"encoding/binary"
-
-	"golang.org/x/sys/cpu"
-)
+import "golang.org/x/sys/cpu"
 
 const (
-	literal, copy1, copy2, copy4 = 0, 1, 2, 3
-
-	longestShortLiteral = 60
 	// margin is how far past an element's start the assembly may read and write.
 	margin = 96
 	// stride bounds one call of the assembly, during which the collector must wait.
@@ -71,52 +64,12 @@ func makeTables() (t tables) {
 //go:noescape
 func decodeShort(dst, src *byte, d, s, dEnd, sEnd int, t *tables) (nextD, nextS int)
 
-// decodeFast reports whether it filled dst from a sound block.
-func decodeFast(dst, src []byte) bool {
-	size, s := binary.Uvarint(src)
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 || s <= 0 || s > binary.MaxVarintLen32 || size != uint64(len(dst)) {
-		return false
-	}
-	d, sound := 0, true
-	for s < len(src) && sound {
-		if dEnd, sEnd := len(dst)-margin, len(src)-margin; d < dEnd && s < sEnd {
-			d, s = decodeShort(&dst[0], &src[0], d, s, min(dEnd, d+stride), sEnd, &known)
-		}
-		d, s, sound = decodeOne(dst, src, d, s)
-	}
-	return sound && d == len(dst)
-}
+func hasAssembly() bool { return cpu.X86.HasAVX2 && cpu.X86.HasBMI2 }
 
-func decodeOne(dst, src []byte, d, s int) (nextD, nextS int, sound bool) {
-	tag := int(src[s])
-	length := tag>>2 + 1
-	extra := [4]int{max(0, length-longestShortLiteral), 1, 2, 4}[tag&3]
-	if s++; extra > len(src)-s {
-		return d, s, false
+// decodeMany decodes what the assembly can, which may be nothing.
+func decodeMany(dst, src []byte, d, s int) (nextD, nextS int) {
+	if dEnd, sEnd := len(dst)-margin, len(src)-margin; d < dEnd && s < sEnd && hasAssembly() {
+		return decodeShort(&dst[0], &src[0], d, s, min(dEnd, d+stride), sEnd, &known)
 	}
-	number := 0
-	for i, b := range src[s : s+extra] {
-		number |= int(b) << (8 * i)
-	}
-	s += extra
-	switch tag & 3 {
-	case literal:
-		if extra > 0 {
-			length = number + 1
-		}
-		if length > len(src)-s || length > len(dst)-d {
-			return d, s, false
-		}
-		copy(dst[d:], src[s:s+length])
-		return d + length, s + length, true
-	case copy1:
-		length, number = 4+tag>>2&7, number|tag>>5<<8
-	}
-	if number == 0 || number > d || length > len(dst)-d {
-		return d, s, false
-	}
-	for from, end := d-number, d+length; d < end; {
-		d += copy(dst[d:end], dst[from:d])
-	}
-	return d, s, true
+	return d, s
 }

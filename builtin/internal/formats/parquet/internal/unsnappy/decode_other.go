@@ -2,4 +2,6 @@
 
 package unsnappy
 
-func decodeFast(_, _ []byte) bool { return false }
+func hasAssembly() bool { return false }
+
+func decodeMany(_, _ []byte, d, s int) (nextD, nextS int) { return d, s }

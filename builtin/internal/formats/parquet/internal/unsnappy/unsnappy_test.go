@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/s2"
-	"golang.org/x/sys/cpu"
 )
 
 // randomBlock holds elements of every kind, length and offset.
@@ -43,7 +42,7 @@ func randomBlock(r *rand.Rand) (block []byte, size int) {
 	return append(binary.AppendUvarint(nil, uint64(size)), block...), size
 }
 
-func TestAgreesWithThePortableDecoder(t *testing.T) {
+func TestAgreesWithS2(t *testing.T) {
 	r, fence := rand.New(rand.NewPCG(1, 2)), bytes.Repeat([]byte{0xa5}, 128)
 	for round := range 6000 {
 		block, size := randomBlock(r)
@@ -53,13 +52,13 @@ func TestAgreesWithThePortableDecoder(t *testing.T) {
 		}
 		want, err := s2.Decode(nil, block)
 		got := append(make([]byte, size), fence...)
-		sound := decodeFast(got[:size], block)
+		sound := decodeAll(got[:size], block)
 		switch {
 		case !bytes.Equal(got[size:], fence):
 			t.Fatalf("round %d wrote past the end", round)
 		case sound && (err != nil || !bytes.Equal(got[:size], want)):
 			t.Fatalf("round %d: the bytes differ (%v)", round, err)
-		case !sound && !damaged && cpu.X86.HasAVX2 && cpu.X86.HasBMI2:
+		case !sound && !damaged:
 			t.Fatalf("round %d: a sound block was refused", round)
 		}
 	}
