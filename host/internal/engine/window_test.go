@@ -121,11 +121,54 @@ func TestWindowValuesDoNotDependOnBatchesOrMemory(t *testing.T) {
 		"rank()" + over + ")", "dense_rank()" + over + ")", "percent_rank()" + over + ")", "cume_dist()" + over + ")",
 	} {
 		in := plan.NewScan("n", &counter{splits: 26})
-		op, want := plan.NewWindow(in, []string{"w"}, []*expr.Expr{r.bind(text, in)}), map[int64]string{}
-		all := vec.ConcatBatches(op.Schema, collect(t, op, Options{Workers: 1, BatchRows: 1000}))
-		for row, n := range vec.Values[int64](all.Columns[0]) {
-			want[n] = fmt.Sprint(all.Columns[1].Value(row))
+		op := plan.NewWindow(in, []string{"w"}, []*expr.Expr{r.bind(text, in)})
+		r.check(text, op, r.values(op))
+	}
+}
+
+// A short frame with an offset takes the general path, and holds the same rows as a growing one in partitions this small.
+func TestGrowingFramesMatchSlidingOnes(t *testing.T) {
+	r := newWindowRig(t)
+	const sparse, over = "if(n % 5 < 2, NULL, sin(n % 17))", " OVER (PARTITION BY n div 20, n %% 20 < n div 45 ORDER BY n div 3 %s BETWEEN %s PRECEDING AND %s)"
+	for _, function := range []string{"variance(%s)", "var_pop(%s)", "stddev(%s)", "stddev_pop(%s)", "covar_pop(n, %s)", "collect_list(%s)", "collect_set(%s)"} {
+		for _, frame := range [][2]string{{"ROWS", "CURRENT ROW"}, {"ROWS", "2 PRECEDING"}, {"RANGE", "1 FOLLOWING"}} {
+			call := fmt.Sprintf(function, sparse)
+			text := call + fmt.Sprintf(over, frame[0], "UNBOUNDED", frame[1])
+			r.check(text, r.window(text), r.values(r.window(call+fmt.Sprintf(over, frame[0], "20", frame[1]))))
 		}
-		r.check(text, op, want)
+	}
+}
+
+// values gives the last column for each n.
+func (r windowRig) values(op *plan.Op) map[int64]string {
+	all, values := vec.ConcatBatches(op.Schema, collect(r, op, Options{Workers: 1, BatchRows: 1000})), map[int64]string{}
+	for row, n := range vec.Values[int64](all.Columns[0]) {
+		values[n] = fmt.Sprint(all.Columns[1].Value(row))
+	}
+	return values
+}
+
+func TestFirstRowsOfKeysMatchTheWholeWindow(t *testing.T) {
+	r := newWindowRig(t)
+	for over, rows := range map[string]int{
+		"n % 70 ORDER BY if(n % 7 = 0, NULL, n * 37 % 11) DESC NULLS FIRST":                      2000,
+		"n % 70 ORDER BY concat('shared', string(n * 37 % 1001)), -n":                            2000,
+		"n % 70 ORDER BY CAST(n * 37 % 101 - 50 AS decimal(38, 0)) * 1000000000000000000BD DESC": 2000,
+		"n % 70 ORDER BY array(n % 13)":                                                          2000,
+		"n % 3 ORDER BY n % 2, n % 1001":                                                         150_000,
+		"n * 7 % 7001 ORDER BY n < 0":                                                            150_000,
+	} {
+		in := plan.NewScan("n", &counter{splits: rows / 100})
+		numbered := plan.NewWindow(in, []string{"w"}, []*expr.Expr{r.bind("row_number() OVER (PARTITION BY "+over+")", in)})
+		first := plan.NewFilter(numbered, r.bind("w = 1", numbered))
+		numbers := func(op *plan.Op, options Options) []int64 {
+			return vec.Values[int64](vec.ConcatBatches(op.Schema, collect(t, op, options)).Columns[0])
+		}
+		want, op := numbers(first, Options{Workers: 2}), optimize.Plan(r.env, []*plan.Op{first})[0]
+		for _, options := range []Options{{Workers: 1}, {Workers: 3, Budget: vec.NewBudget(int64(rows) * 20), SpillDir: t.TempDir()}} {
+			if !slices.Equal(numbers(op, options), want) {
+				t.Errorf("%s, %d workers: the rows differ", over, options.Workers)
+			}
+		}
 	}
 }

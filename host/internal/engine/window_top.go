@@ -21,30 +21,45 @@ const cachedLeaders = 64 << 10
 // addLeaders drains a stream into a sorter, with a column of positions, but may leave out rows that are not among the
 // first few of their partition. Each worker keeps its best rows for each key, and hands them on when its memory is full.
 func (o *operator) addLeaders(ctx context.Context, in stream, s *sorter.Sorter, order []expr.SortKey) error {
-	all := make([]leaders, o.Workers)
+	all, firsts := make([]leaders, o.Workers), make([]contenders, o.Workers)
 	for i := range all {
 		all[i] = leaders{top: s.Top, order: order[s.GroupKeys:], lease: o.space.Lease(2 * o.Workers)}
 		for _, key := range order[:s.GroupKeys] {
 			all[i].columns, all[i].types = append(all[i].columns, key.Expr.Index), append(all[i].types, key.Expr.Type)
 		}
+		firsts[i] = contenders{
+			by: s.By[s.GroupKeys], columns: all[i].columns, types: all[i].types, lease: all[i].lease,
+			futile: s.Top > 1 || len(order) == s.GroupKeys,
+		}
 	}
-	handOn := func(w *worker, l *leaders) error {
-		return l.handOn(o.BatchRows, func(batch vec.Batch) error { return s.Add(w.ctx, w.id, batch, 0) })
+	toSorter := func(w *worker) emitter {
+		return func(batch vec.Batch) error { return s.Add(w.ctx, w.id, batch, 0) }
 	}
 	err := o.drain(ctx, in, func(w *worker, batch vec.Batch, position int64) error {
+		if c := &firsts[w.id]; !c.futile {
+			if c.add(batch, position) {
+				return nil
+			}
+			return c.handOn(toSorter(w))
+		}
 		l := &all[w.id]
 		if l.live > cachedLeaders && s.Resident() {
 			return s.Add(w.ctx, w.id, withPositions(batch, position), position)
 		}
 		if !l.add(batch, position) {
-			return handOn(w, l)
+			return l.handOn(o.BatchRows, toSorter(w))
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return o.parallel(ctx, len(all), func(w *worker, i int) error { return handOn(w, &all[i]) })
+	return o.parallel(ctx, len(all), func(w *worker, i int) error {
+		if !firsts[i].futile {
+			return firsts[i].handOn(toSorter(w))
+		}
+		return all[i].handOn(o.BatchRows, toSorter(w))
+	})
 }
 
 func withPositions(batch vec.Batch, first int64) vec.Batch {

@@ -25,12 +25,18 @@ type run struct {
 func keysOf(batch vec.Batch) *vec.Strings { return batch.Columns[len(batch.Columns)-1].Strings() }
 
 func (s *Sorter) addToRun(ctx context.Context, worker int, batch vec.Batch, position int64) error {
-	p, keys := &s.pending[worker], s.keys(batch)
-	batch.Columns = batch.Columns[s.Computed:]
-	if p.bound != nil && len(keys) > 0 && p.allPastBound(keys[0]) {
-		return nil
+	p := &s.pending[worker]
+	var rows []int32
+	if s.limited() && s.Limit > 0 && len(s.By) > 0 {
+		if rows = p.cutoff.within(s.By[0].Of(batch), int(s.Limit)); len(rows) == 0 {
+			return nil
+		}
+		if len(rows) < batch.Rows {
+			batch = batch.Take(rows)
+		}
 	}
-	p.encode(keys, batch.Rows, position)
+	p.encode(s.keys(batch), batch.Rows, rows, position)
+	batch.Columns = batch.Columns[s.Computed:]
 	if p.bound != nil {
 		batch = p.withinBound(batch)
 	}

@@ -117,16 +117,13 @@ type writer struct {
 	flip  uint64
 }
 
-// valueMark starts a value. A NULL starts with the byte before or after it.
-const valueMark = 1
-
 func (w *writer) marks(nullsFirst bool) {
 	null := byte(2)
 	if nullsFirst {
 		null = 0
 	}
 	for row, at := range w.next {
-		if w.data[at] = valueMark; !w.valid.Has(row) {
+		if w.data[at] = 1; !w.valid.Has(row) {
 			w.data[at] = null
 		}
 		w.next[row]++

@@ -26,38 +26,18 @@ type pending struct {
 	// latest is the keys of the batch that is being added.
 	latest vec.Strings
 	radix  radix
-	words  []uint64
+	cutoff cutoff
 }
 
-func (p *pending) encode(keys []Key, rows int, position int64) {
-	p.latest = p.encoder.encode(keys, rows, 8)
+// encode ends each key with its row's position. Rows, unless nil, says which rows of their batch the keys are.
+func (p *pending) encode(keys []Key, count int, rows []int32, position int64) {
+	p.latest = p.encoder.encode(keys, count, 8)
 	for row, end := range p.latest.Offsets[1:] {
+		if rows != nil {
+			row = int(rows[row])
+		}
 		binary.BigEndian.PutUint64(p.latest.Data[end-8:], uint64(position)+uint64(row))
 	}
-}
-
-// allPastBound reports whether a first key of numbers alone puts all its rows past the limit, which saves encoding them.
-func (p *pending) allPastBound(key Key) bool {
-	c, width := key.Column, key.Column.Type.Width()
-	if width == 0 || width > 8 || p.bound[0] != valueMark || key.NullsFirst && c.NullCount() > 0 {
-		return false
-	}
-	p.words = sized(p.words, c.Len())
-	numberWords(p.words, c)
-	best, high := span(p.words, c.Valid())
-	if best > high {
-		return true
-	}
-	if key.Descending {
-		best = high
-	}
-	for row, word := range p.words {
-		if word == best && !c.IsNull(row) {
-			key.Column = c.Slice(row, row+1)
-			break
-		}
-	}
-	return bytes.Compare(p.encoder.encode([]Key{key}, 1, 0).Data, p.bound[:1+width]) > 0
 }
 
 // withinBound drops the rows of the latest batch that are past the limit.

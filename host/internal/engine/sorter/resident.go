@@ -157,7 +157,7 @@ func (r *resident) collect(number int) (parts []stretch) {
 	comparisons := make([]func(i, j int) int, len(by))
 	for i, run := range r.runs {
 		for k, key := range by {
-			comparisons[k] = key.of(run).Against(r.samples.Columns[key.Column])
+			comparisons[k] = key.Of(run).Against(r.samples.Columns[key.Column])
 		}
 		part := stretch{run, 0, run.Rows}
 		if number > 0 {

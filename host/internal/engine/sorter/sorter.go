@@ -20,7 +20,8 @@ type By struct {
 	Descending, NullsFirst bool
 }
 
-func (b By) of(batch vec.Batch) Key { return Key{batch.Columns[b.Column], b.Descending, b.NullsFirst} }
+// Of returns the key of a batch.
+func (b By) Of(batch vec.Batch) Key { return Key{batch.Columns[b.Column], b.Descending, b.NullsFirst} }
 
 // Spec describes a sort.
 type Spec struct {
@@ -34,10 +35,13 @@ type Spec struct {
 	GroupKeys, Top int
 }
 
+// limited reports whether so few rows are wanted that the others are best dropped as they come.
+func (s Spec) limited() bool { return s.Limit >= 0 && s.Limit <= runRows/2 }
+
 func (s Spec) keys(batch vec.Batch) []Key {
 	keys := make([]Key, len(s.By))
 	for i, by := range s.By {
-		keys[i] = by.of(batch)
+		keys[i] = by.Of(batch)
 	}
 	return keys
 }
@@ -71,7 +75,7 @@ func New(space *spill.Space, spec Spec) *Sorter {
 		s.held = append(s.held, held{lease: space.Lease(space.Workers)})
 		s.pending = append(s.pending, pending{lease: space.Lease(space.Workers)})
 	}
-	s.external.Store(spec.Limit >= 0 && spec.Limit <= runRows/2)
+	s.external.Store(spec.limited())
 	return s
 }
 

@@ -105,6 +105,11 @@ func squeeze(words []uint64, key Key) (width int, ok bool) {
 	for row, word := range words {
 		words[row] = (word ^ flip) - base
 	}
+	fillNulls(words, valid, null)
+	return bits.Len64(greatest), true
+}
+
+func fillNulls(words []uint64, valid vec.Bitmap, null uint64) {
 	for i, marks := range valid {
 		for nulls := ^marks; nulls != 0; nulls &= nulls - 1 {
 			if row := i<<6 + bits.TrailingZeros64(nulls); row < len(words) {
@@ -112,7 +117,6 @@ func squeeze(words []uint64, key Key) (width int, ok bool) {
 			}
 		}
 	}
-	return bits.Len64(greatest), true
 }
 
 func span(words []uint64, valid vec.Bitmap) (low, high uint64) {

@@ -26,6 +26,7 @@ type folder struct {
 	// levels[i] holds the state of each whole block of fanout^(i+1) rows.
 	levels     []*Tape
 	partitions *runs
+	current    chunk
 }
 
 func (f function) aggregated(ctx context.Context, tape *Tape) evaluator {
@@ -40,11 +41,13 @@ func (f function) aggregated(ctx context.Context, tape *Tape) evaluator {
 		compute = a.whole
 	case carries:
 		compute = a.carried
+	case newVariance(a) != nil:
+		compute = newVariance(a).compute
 	default:
 		compute = a.stepwise
 	}
 	return func(p *places) (*vec.Column, error) {
-		a.partitions = &p.partitions
+		a.partitions, a.current = &p.partitions, p.chunk
 		if err := a.cover(p); err != nil {
 			return nil, err
 		}
@@ -142,27 +145,6 @@ func (a *folder) carried() (*vec.Column, error) {
 	totals.(carrier).Carry(marked)
 	a.start, a.end, a.state = a.lo[rows-1], a.hi[rows-1], totals.State(rows-1, rows)
 	return totals.Result(0, rows)
-}
-
-// stepwise computes growing frames of any aggregate, by asking for its result each time that it has taken more rows.
-func (a *folder) stepwise() (_ *vec.Column, err error) {
-	results := vec.NewBuilder(a.Type)
-	for i, lo := range a.lo {
-		if lo != a.start {
-			a.growing, a.start, a.end, a.last = a.accumulator(1), lo, lo, nil
-		}
-		if a.last == nil || a.hi[i] > a.end {
-			if err := a.add(a.growing, a.end, a.hi[i], nil); err != nil {
-				return nil, err
-			}
-			if a.last, err = a.growing.Result(0, 1); err != nil {
-				return nil, err
-			}
-			a.end = a.hi[i]
-		}
-		results.AppendRow(a.last, 0)
-	}
-	return results.Finish(), nil
 }
 
 // maxResummed is the longest sliding frame that is added up afresh for each row.
