@@ -126,8 +126,9 @@ func (w *writer) speller(c *vec.Column) textfile.Speller {
 
 func (w *writer) rows(dst []byte, batch vec.Batch) (_ []byte, err error) {
 	spellers, valid := make([]textfile.Speller, len(batch.Columns)), make([]vec.Bitmap, len(batch.Columns))
+	plain := make([]bool, len(batch.Columns))
 	for i, c := range batch.Columns {
-		spellers[i], valid[i] = w.speller(c), c.Valid()
+		spellers[i], valid[i], plain[i] = w.speller(c), c.Valid(), w.lacksSpecials(c)
 	}
 	from := len(dst)
 	for row := range batch.Rows {
@@ -137,7 +138,7 @@ func (w *writer) rows(dst []byte, batch vec.Batch) (_ []byte, err error) {
 			}
 			if start := len(dst); !valid[i].Has(row) {
 				dst, err = w.appendNull(dst)
-			} else if dst = spell(dst, row); w.needsQuotes(dst[start:]) {
+			} else if dst = spell(dst, row); (!plain[i] && w.hasSpecial(dst[start:])) || w.passesForNull(dst[start:]) {
 				dst, err = w.quoted(dst, start)
 			}
 			if err != nil {
@@ -166,12 +167,35 @@ func (w *writer) appendNull(dst []byte) ([]byte, error) {
 	return nil, errors.New(`a NULL in a file of one column would be a blank line, which readers skip; give it a text, as in csv = { null = "NULL" }`)
 }
 
-func (w *writer) needsQuotes(field []byte) bool {
+// lacksSpecials reports whether it is known of a whole column that no value has a special byte.
+func (w *writer) lacksSpecials(c *vec.Column) bool {
+	switch kind := c.Type.Kind; {
+	case kind == vec.String:
+		values := c.Strings()
+		text := values.Data[values.Offsets[0]:][:values.Size()]
+		for b, special := range &w.special {
+			if special && bytes.IndexByte(text, byte(b)) >= 0 {
+				return false
+			}
+		}
+		return true
+	case c.Type.IsNumeric() && !w.decimalComma, kind == vec.Bool,
+		kind >= vec.Date && kind <= vec.TimestampNTZ && w.date == nil && w.timestamp == nil:
+		return !w.hasSpecial([]byte("0123456789+-.:ETZ NaN Infinity true false"))
+	}
+	return false
+}
+
+func (w *writer) hasSpecial(field []byte) bool {
 	for _, c := range field {
 		if w.special[c] {
 			return true
 		}
 	}
+	return false
+}
+
+func (w *writer) passesForNull(field []byte) bool {
 	return len(field) == 0 || string(field) == w.null || (len(w.schema) == 1 && len(bytes.TrimSpace(field)) == 0)
 }
 
@@ -188,6 +212,9 @@ func (w *writer) quoted(dst []byte, start int) ([]byte, error) {
 	escape := byte(w.quote)
 	if w.escape != none {
 		escape = byte(w.escape)
+	}
+	if bytes.IndexByte(field, byte(w.quote)) < 0 && bytes.IndexByte(field, escape) < 0 {
+		return append(slices.Insert(dst, start, byte(w.quote)), byte(w.quote)), nil
 	}
 	dst = append(dst, byte(w.quote))
 	for _, c := range field {

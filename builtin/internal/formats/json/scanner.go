@@ -61,12 +61,18 @@ func (s *scanner) space(lineEnds bool) byte {
 
 func span(start, end int) textfile.Span { return textfile.Span{Start: int32(start), End: int32(end)} }
 
+const highBits = 0x8080808080808080
+
+// stopsIn sets the high bit of a word's first quote, backslash or control character, and perhaps of later bytes.
+func stopsIn(w uint64) uint64 {
+	const ones = 0x0101010101010101
+	return ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highBits
+}
+
 // plainEnd returns the place of the next quote, backslash or control character.
 func (s *scanner) plainEnd(at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; ; at += 8 {
-		w := binary.LittleEndian.Uint64(s.text[at : at+8])
-		if stops := ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs; stops != 0 {
+		if stops := stopsIn(binary.LittleEndian.Uint64(s.text[at : at+8])); stops != 0 {
 			return at + bits.TrailingZeros64(stops)>>3
 		}
 	}

@@ -1,7 +1,9 @@
 package json
 
 import (
+	"encoding/binary"
 	"io"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/weft/weft/builtin/internal/formats/textfile"
@@ -56,6 +58,9 @@ func present(t vec.Type, c *vec.Column) textfile.Speller {
 	switch t.Kind {
 	case vec.String:
 		texts := c.Strings()
+		if all := texts.Data[texts.Offsets[0]:][:texts.Size()]; plainPrefix(all) == len(all) {
+			return func(dst []byte, row int) []byte { return append(append(append(dst, '"'), texts.Bytes(row)...), '"') }
+		}
 		return func(dst []byte, row int) []byte { return appendString(dst, texts.Bytes(row)) }
 	case vec.Struct:
 		children := make([]*vec.Column, len(t.Fields))
@@ -111,15 +116,31 @@ func entries(key, value textfile.Speller) textfile.Speller {
 	}
 }
 
+// plainPrefix returns how many bytes at the start of text are ASCII that needs no escape.
+func plainPrefix(text []byte) (length int) {
+	for ; length+8 <= len(text); length += 8 {
+		word := binary.LittleEndian.Uint64(text[length:])
+		if stops := stopsIn(word) | word&highBits; stops != 0 {
+			return length + bits.TrailingZeros64(stops)>>3
+		}
+	}
+	for length < len(text) && text[length]-' ' < utf8.RuneSelf-' ' && text[length] != '"' && text[length] != '\\' {
+		length++
+	}
+	return length
+}
+
 func appendString(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	start := 0
 	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c-' ' < utf8.RuneSelf-' ' && c != '"' && c != '\\' {
-			continue
+		if text[i] < utf8.RuneSelf {
+			if i += plainPrefix(text[i:]); i == len(text) {
+				break
+			}
 		}
+		c := text[i]
 		if _, size := utf8.DecodeRune(text[i:]); size > 1 {
 			i += size - 1
 			continue

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/store"
@@ -104,7 +103,7 @@ type Chunk struct {
 }
 
 // IsUTF8 reports whether all of the text is valid.
-func (c *Chunk) IsUTF8() bool { return c.ASCII || utf8.Valid(c.Text) }
+func (c *Chunk) IsUTF8() bool { return c.ASCII || isUTF8(c.Text) }
 
 // CountLines returns the number of line ends in text: LF, CRLF or a lone CR.
 func CountLines(text []byte) int64 {

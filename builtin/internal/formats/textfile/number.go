@@ -87,12 +87,12 @@ func parseFloat(text []byte, mark byte, bitSize int, scratch []byte) (float64, b
 		return f, true
 	}
 	number, ok := withPoint(text, mark, scratch)
-	if !ok || !strings.ContainsAny(number, "0123456789") {
+	if !ok || !strings.ContainsFunc(number, func(r rune) bool { return r >= '0' && r <= '9' }) {
 		f, isNumber := textual.ParseFloat(number, bitSize)
 		return f, ok && isNumber
 	}
 	f, err := strconv.ParseFloat(number, bitSize)
-	return f, err == nil && !strings.ContainsAny(number, "_xX")
+	return f, err == nil && strings.IndexByte(number, '_') < 0 && strings.IndexByte(number, 'x') < 0 && strings.IndexByte(number, 'X') < 0
 }
 
 // doubleHolds reports whether the double nearest to a number, which has no sign, prints with the same digits.

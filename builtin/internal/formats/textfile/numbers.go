@@ -118,6 +118,16 @@ func powers[T int64 | float64](base T) (table [exactScale + 1]T) {
 	return table
 }
 
+func toFloats(values []float32, numbers []number) {
+	for i := range numbers {
+		if n := &numbers[i]; n.digits <= 1<<24 && n.scale <= 10 { // both are exact
+			values[i] = math.Float32frombits(math.Float32bits(float32(n.digits)/float32(tens[n.scale])) | uint32(n.negative)<<31)
+		} else {
+			n.count = 0
+		}
+	}
+}
+
 func toDoubles(values []float64, numbers []number) {
 	values = values[:len(numbers)]
 	for i := range numbers {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/weft/weft/builtin/internal/textual"
 	"github.com/weft/weft/host/vec"
@@ -90,6 +91,30 @@ func TestCensusEqualsItsPortableTwin(t *testing.T) {
 	}
 }
 
+func TestIsUTF8EqualsTheStandardLibrary(t *testing.T) {
+	r, valid := rand.New(rand.NewPCG(6, 0)), 0
+	for range 100_000 {
+		var text []byte
+		for range r.IntN(50) {
+			text = utf8.AppendRune(text, r.Int32N(utf8.MaxRune+1)>>r.IntN(20))
+		}
+		if at := r.IntN(len(text) + 1); r.IntN(2) == 0 {
+			lead, rest := byte(0xc0+r.IntN(64)), randomText(r, "\x80\x8f\x90\x9f\xa0\xbf", r.IntN(4))
+			text = slices.Insert(text, at, append([]byte{lead}, rest...)...)
+		} else if at < len(text) {
+			text[at] = byte(r.IntN(256))
+		}
+		if want := utf8.Valid(text); isUTF8(text) != want {
+			t.Fatalf("%q: want %v", text, want)
+		} else if want {
+			valid++
+		}
+	}
+	if valid < 5000 {
+		t.Errorf("only %d were valid", valid)
+	}
+}
+
 func TestColumnsOfNumbersEqualSingleValues(t *testing.T) {
 	values := randomNumbers(rand.New(rand.NewPCG(3, 0)), 100_000)
 	parse := func(t vec.Type) *vec.Column {
@@ -98,11 +123,16 @@ func TestColumnsOfNumbersEqualSingleValues(t *testing.T) {
 	}
 	money := vec.DecimalOf(18, 14)
 	doubles, integers, decimals := parse(vec.Float64.Type()), parse(vec.Int32.Type()), parse(money)
+	floats := parse(vec.Float32.Type())
 	for row, value := range values {
 		bare := strings.TrimSpace(value)
 		double, err := strconv.ParseFloat(bare, 64)
 		if got := vec.Values[float64](doubles)[row]; doubles.IsNull(row) != (err != nil) || (err == nil && math.Float64bits(got) != math.Float64bits(double)) {
 			t.Fatalf("%q as a double: got %v", value, got)
+		}
+		float, err := strconv.ParseFloat(bare, 32)
+		if got := vec.Values[float32](floats)[row]; floats.IsNull(row) != (err != nil) || (err == nil && got != float32(float)) {
+			t.Fatalf("%q as a float: got %v", value, got)
 		}
 		integer, ok := parseNarrow[int32]([]byte(bare))
 		if got := vec.Values[int32](integers)[row]; integers.IsNull(row) == ok || (ok && got != integer) {

@@ -53,7 +53,7 @@ func (r *Reading) Parse(cells Cells, bad func(row int, reason string)) *vec.Colu
 	case vec.Int64:
 		return parseNumbers(p, toIntegers[int64], parseInt)
 	case vec.Float32:
-		return parseEach(p, func(text []byte) (float32, bool) {
+		return parseNumbers(p, toFloats, func(text []byte) (float32, bool) {
 			f, ok := parseFloat(text, r.mark, 32, p.scratch[:])
 			return float32(f), ok
 		})

@@ -137,3 +137,60 @@ other:
 	MOVQ $0, (DI)
 	MOVQ $0, 8(DI)
 	JMP  next
+
+// The method is Keiser and Lemire's. Each bit is one way for a pair of bytes to be wrong, and the three tables say
+// which ways the first's high half, its low half and the second's high half allow:
+// 01 a lead without a continuation, 02 a continuation after ASCII, 04 three bytes where two would do, 08 past U+10FFFF,
+// 10 a surrogate, 20 two bytes where one would do, 40 four where three would do or past U+10FFFF, 80 two continuations.
+DATA faults<>+0(SB)/8, $0x0202020202020202
+DATA faults<>+8(SB)/8, $0x4915012180808080
+DATA faults<>+16(SB)/8, $0xcbcbcb8b8383a3e7
+DATA faults<>+24(SB)/8, $0xcbcbdbcbcbcbcbcb
+DATA faults<>+32(SB)/8, $0x0101010101010101
+DATA faults<>+40(SB)/8, $0x01010101babaaee6
+GLOBL faults<>(SB), RODATA|NOPTR, $48
+
+// func isUTF8AVX2(text []byte) bool
+TEXT ·isUTF8AVX2(SB), NOSPLIT, $0-25
+	MOVQ           text_base+0(FP), SI
+	MOVQ           text_len+8(FP), CX
+	SHRQ           $5, CX
+	VBROADCASTI128 faults<>+0(SB), Y0
+	VBROADCASTI128 faults<>+16(SB), Y1
+	VBROADCASTI128 faults<>+32(SB), Y2
+	SPREAD($0x0f0f0f0f, X3, Y3)
+	SPREAD($0x60606060, X4, Y4)
+	SPREAD($0x70707070, X5, Y5)
+	SPREAD($0x80808080, X6, Y6)
+	VPXOR          Y7, Y7, Y7
+
+loop:
+	VMOVDQU 2(SI), Y8
+	VMOVDQU 3(SI), Y10
+	VPSRLW  $4, Y8, Y9
+	VPSRLW  $4, Y10, Y10
+	VPAND   Y3, Y8, Y8
+	VPAND   Y3, Y9, Y9
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y9, Y0, Y9
+	VPSHUFB Y8, Y1, Y8
+	VPSHUFB Y10, Y2, Y10
+	VPAND   Y8, Y9, Y8
+	VPAND   Y8, Y10, Y8
+
+	// Two continuations are right exactly where a lead of three or four bytes asks for them.
+	VMOVDQU  1(SI), Y9
+	VMOVDQU  (SI), Y10
+	VPSUBUSB Y4, Y9, Y9
+	VPSUBUSB Y5, Y10, Y10
+	VPOR     Y9, Y10, Y9
+	VPAND    Y6, Y9, Y9
+	VPXOR    Y8, Y9, Y8
+	VPOR     Y8, Y7, Y7
+	ADDQ     $32, SI
+	DECQ     CX
+	JNZ      loop
+	VPTEST   Y7, Y7
+	SETEQ    ret+24(FP)
+	VZEROUPPER
+	RET

@@ -2,6 +2,10 @@
 
 package textfile
 
+import "unicode/utf8"
+
 func census(text []byte) (lineEnds int64, ascii bool) { return censusPortable(text) }
 
 func readNumbers(numbers []number, cells Cells, mark byte) { readNumbersPortable(numbers, cells, mark) }
+
+func isUTF8(text []byte) bool { return utf8.Valid(text) }

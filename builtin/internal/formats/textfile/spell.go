@@ -1,7 +1,6 @@
 package textfile
 
 import (
-	"bytes"
 	"encoding/base64"
 	"strconv"
 
@@ -28,7 +27,7 @@ func Spell(c *vec.Column) Speller {
 	case vec.Float32:
 		return each(c, func(dst []byte, f float32) []byte { return textual.AppendFloat(dst, float64(f), 32) })
 	case vec.Float64:
-		return each(c, func(dst []byte, f float64) []byte { return textual.AppendFloat(dst, f, 64) })
+		return each(c, appendDouble)
 	case vec.Decimal:
 		if t.IsWide() {
 			return each(c, func(dst []byte, v vec.Int128) []byte { return v.AppendDecimal(dst, t.Scale) })
@@ -41,7 +40,7 @@ func Spell(c *vec.Column) Speller {
 		values := c.Strings()
 		return func(dst []byte, row int) []byte { return base64.StdEncoding.AppendEncode(dst, values.Bytes(row)) }
 	case vec.Date:
-		return each(c, textual.AppendDate)
+		return each(c, appendDate)
 	case vec.Timestamp:
 		return each(c, func(dst []byte, micros int64) []byte { return append(appendLocal(dst, micros), 'Z') })
 	case vec.TimestampNTZ:
@@ -63,12 +62,5 @@ func each[T vec.Fixed](c *vec.Column, spell func([]byte, T) []byte) Speller {
 
 func integers[T int8 | int16 | int32 | int64](c *vec.Column) Speller {
 	values := vec.Values[T](c)
-	return func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(values[row]), 10) }
-}
-
-func appendLocal(dst []byte, micros int64) []byte {
-	start := len(dst)
-	dst = textual.AppendLocal(dst, micros)
-	dst[start+bytes.IndexByte(dst[start:], ' ')] = 'T'
-	return dst
+	return func(dst []byte, row int) []byte { return appendInteger(dst, int64(values[row])) }
 }
