@@ -60,12 +60,7 @@ func (q *quoting) hide(blocks []marks) {
 	for i := range blocks {
 		m := &blocks[i]
 		if m.quotes|q.inside|q.closed != 0 {
-			inside := m.quotes ^ m.quotes<<1
-			inside ^= inside << 2
-			inside ^= inside << 4
-			inside ^= inside << 8
-			inside ^= inside << 16
-			inside ^= inside<<32 ^ q.inside
+			inside := textfile.Within(m.quotes) ^ q.inside
 			opening, closing := m.quotes&inside, m.quotes&^inside
 			afterClosing, midField := closing<<1|q.closed, ^m.stops<<1|q.midField
 			q.irregular |= opening&midField&^afterClosing | afterClosing&^(m.stops|m.quotes)

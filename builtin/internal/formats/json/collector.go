@@ -150,7 +150,10 @@ func (c *collector) readStruct(s *scanner) bool {
 func (c *collector) readExpected(s *scanner, m *member) (last *member, atValue bool) {
 	matches, atValue := s.expectedMembers(&m.lead)
 	for i := range matches {
-		if m = m.next; m.field < 0 {
+		for range matches[i].absent {
+			m = m.next
+		}
+		if m = m.next; m.field < 0 || (atValue && i == len(matches)-1) {
 			continue
 		}
 		switch child := c.children[m.field]; {
@@ -162,9 +165,6 @@ func (c *collector) readExpected(s *scanner, m *member) (last *member, atValue b
 			s.pos = int(matches[i].at)
 			return m, true
 		}
-	}
-	if atValue {
-		m = m.next
 	}
 	return m, atValue
 }

@@ -6,6 +6,8 @@ const (
 	maxLeadBytes = 64
 	// lookAhead is the text that must be left for a member to be matched.
 	lookAhead = maxLeadBytes + 64
+	// maxAbsent is how many expected members in a row may be missing.
+	maxAbsent = 16
 )
 
 // lead is the text that last stood between a value, or an opening brace, and the next member's value: a comma, a key,
@@ -15,10 +17,12 @@ type lead struct {
 	length int // 0 if there is none
 	// then is the lead after that member.
 	then *lead
+	// hasComma says that the member is not the first, so that a later one's lead may stand in its place.
+	hasComma bool
 }
 
 func (l *lead) learn(text []byte, then *lead) {
-	if l.length, l.then = 0, then; len(text) <= maxLeadBytes {
+	if l.length, l.then, l.hasComma = 0, then, text[0] == ','; len(text) <= maxLeadBytes {
 		l.length = copy(l.text[:], text)
 	}
 }
@@ -28,17 +32,21 @@ type match struct {
 	value textfile.Span
 	at    int32 // where its token starts
 	first byte
+	// absent is how many of the expected members were passed over.
+	absent uint8
 }
 
 // expectedMembers reads members for as long as they have the leads that are expected, and values that are literals,
-// numbers without an exponent or strings without an escape. With atValue, it has read one more lead, but not its value.
-// The matches last until the next call.
+// numbers without an exponent or strings without an escape. With atValue, it has read only the lead of the last
+// match. The matches last until the next call.
 func (s *scanner) expectedMembers(first *lead) (matches []match, atValue bool) {
-	if s.matches == nil {
-		s.matches = make([]match, 64)
+	if first.length == 0 {
+		return nil, false
 	}
-	count, pos, atValue := matchMembers(s.matches, s.text, s.pos, first)
-	s.pos = pos
+	count, pos, atValue := matchMembers(s.matches[:], s.text, s.pos, first)
+	if s.pos = pos; atValue {
+		count++
+	}
 	return s.matches[:count], atValue
 }
 
@@ -56,12 +64,15 @@ func (s *scanner) nextKey(isFirst bool) (more, ok bool) {
 
 func matchMembersPortable(matches []match, text []byte, pos int, l *lead) (count, end int, atValue bool) {
 	s := scanner{text: text}
-	for ; count < len(matches) && l.length > 0 && pos+lookAhead <= len(text); count, l = count+1, l.then {
-		at := pos + l.length
-		if string(text[pos:at]) != string(l.text[:l.length]) {
-			break
+	for ; count < len(matches) && pos+lookAhead <= len(text); count, l = count+1, l.then {
+		var absent uint8
+		for ; l.length == 0 || string(text[pos:pos+l.length]) != string(l.text[:l.length]); l, absent = l.then, absent+1 {
+			if l.length == 0 || !l.hasComma || text[pos] != ',' || absent == maxAbsent {
+				return count, pos, false
+			}
 		}
-		m := match{at: int32(at), first: text[at]}
+		at, m := pos+l.length, &matches[count]
+		*m = match{at: int32(at), first: text[at], absent: absent}
 		if m.first == '"' {
 			if pos = s.plainEnd(at+1) + 1; text[pos-1] != '"' {
 				return count, at, true
@@ -75,7 +86,6 @@ func matchMembersPortable(matches []match, text []byte, pos int, l *lead) (count
 				m.value = textfile.Null()
 			}
 		}
-		matches[count] = m
 	}
 	return count, pos, false
 }

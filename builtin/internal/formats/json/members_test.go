@@ -29,7 +29,9 @@ func TestMatchMembersAgreesWithItsPortableTwin(t *testing.T) {
 	r, matched := rand.New(rand.NewPCG(1, 0)), 0
 	for range 50_000 {
 		l, key := &lead{}, `,"`+strings.Repeat("k", r.IntN(64))+`":`
-		l.learn([]byte(key), l)
+		other := &lead{}
+		l.learn([]byte(key), other)
+		other.learn([]byte(`,"other":`), []*lead{l, l, other}[r.IntN(3)])
 		var text []byte
 		for range 4 {
 			text = append(append(text, key...), randomValue(r)...)
@@ -47,7 +49,7 @@ func TestMatchMembersAgreesWithItsPortableTwin(t *testing.T) {
 		}
 		matched += count
 	}
-	if matched < 20_000 {
+	if matched < 10_000 {
 		t.Errorf("only %d members matched", matched)
 	}
 }
@@ -75,6 +77,22 @@ func TestExpectingMembersChangesNothing(t *testing.T) {
 		got, want := texttest.Show(Format(), text.String(), options, true), texttest.Show(newFormat(1), text.String(), options, true)
 		if got != want {
 			t.Fatalf("seed %d:\n got %q\nwant %q", seed, got, want)
+		}
+	}
+}
+
+func TestCuttingByBlocksEqualsCuttingByBytes(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 0))
+	pieces := []string{"{", "[", "}", "]", "{}", "{}", `"a]"`, `"\\"`, `"\"}"`, `"\n{"`, "\n", strings.Repeat(" ", 40), `"` + strings.Repeat("}", 70) + `"`}
+	for range 20_000 {
+		text := []byte("{[")
+		for range r.IntN(60) << (r.IntN(50) / 49 * 4) {
+			text = append(text, pieces[r.IntN(len(pieces))]...)
+		}
+		text[r.IntN(len(text))] = "\"\\\n "[r.IntN(4)]
+		var want nesting
+		if want.follow(text, 0, len(text)); lastValueEnd(text) != want.end {
+			t.Fatalf("%q: got %d, want %d", text, lastValueEnd(text), want.end)
 		}
 	}
 }

@@ -41,28 +41,6 @@ func detectLayout(head textfile.Head) (layout, int) {
 	return lines, 0
 }
 
-// lastValueEnd returns the length of the whole objects in text. An array's closing bracket stays for the last chunk.
-func lastValueEnd(text []byte) (end int) {
-	depth := 0
-	for i := 0; i < len(text) && depth >= 0; i++ {
-		switch text[i] {
-		case '"':
-			for i++; i < len(text) && text[i] != '"' && text[i] != '\n'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				end = i + 1
-			}
-		}
-	}
-	return end
-}
-
 // records walks the records of a chunk.
 type records struct {
 	scanner

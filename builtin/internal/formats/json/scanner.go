@@ -23,7 +23,7 @@ type scanner struct {
 	cells     []byte
 	multiline bool
 	problem   string
-	matches   []match
+	matches   [32]match
 }
 
 func (s *scanner) fail(problem string) bool {
@@ -51,11 +51,14 @@ func (s *scanner) peek() byte {
 }
 
 func (s *scanner) space(lineEnds bool) byte {
-	for ; s.pos < len(s.text)-1; s.pos++ {
-		if c := s.text[s.pos]; c != ' ' && c != '\t' && (!lineEnds || (c != '\n' && c != '\r')) {
+	text, pos := s.text, s.pos
+	for ; pos < len(text)-1; pos++ {
+		if c := text[pos]; c != ' ' && c != '\t' && (!lineEnds || (c != '\n' && c != '\r')) {
+			s.pos = pos
 			return c
 		}
 	}
+	s.pos = pos
 	return '\n'
 }
 

@@ -139,7 +139,12 @@ func (h *shape) visit(f *field) {
 func (h *shape) readExpected(s *surveyor, f *field) (last *field, atValue bool) {
 	matches, atValue := s.expectedMembers(&f.lead)
 	for i := range matches {
-		f = f.next
+		for range matches[i].absent {
+			f = f.next
+		}
+		if f = f.next; atValue && i == len(matches)-1 {
+			break
+		}
 		h.visit(f)
 		switch m, inner := &matches[i], f.shape; {
 		case inner.guess.IsText() || m.first == 'n':
@@ -154,9 +159,6 @@ func (h *shape) readExpected(s *surveyor, f *field) (last *field, atValue bool) 
 		default:
 			s.addNumber(inner, m.value)
 		}
-	}
-	if atValue {
-		f = f.next
 	}
 	return f, atValue
 }

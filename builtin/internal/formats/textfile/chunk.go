@@ -135,6 +135,16 @@ func LastLineEnd(text []byte) int {
 	return 0
 }
 
+// Within sets the bits from each odd one of the quotes to just before the next.
+func Within(quotes uint64) uint64 {
+	quotes ^= quotes << 1
+	quotes ^= quotes << 2
+	quotes ^= quotes << 4
+	quotes ^= quotes << 8
+	quotes ^= quotes << 16
+	return quotes ^ quotes<<32
+}
+
 // Estimate scales a count of something in the head to the whole text.
 func (h Head) Estimate(count int64) int64 {
 	if h.Whole {

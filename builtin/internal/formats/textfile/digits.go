@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/weft/weft/builtin/internal/textual"
+	"github.com/weft/weft/host/vec"
 )
 
 const zeroDigits = 0x3030303030303030
@@ -39,6 +40,18 @@ func appendInteger(dst []byte, n int64) []byte {
 		return appendUnsigned(append(dst, '-'), -uint64(n))
 	}
 	return appendUnsigned(dst, uint64(n))
+}
+
+func appendDecimal(dst []byte, value int64, scale int) []byte {
+	if scale == 0 || scale > 8 {
+		return vec.Widen(value).AppendDecimal(dst, scale)
+	}
+	size, unit := uint64(value), uint64(fives[scale])<<scale
+	if value < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	dst = append(appendUnsigned(dst, size/unit), '.')
+	return appendWord(dst, (eightDigits(size%unit)|zeroDigits)>>(64-8*scale), scale)
 }
 
 // appendFraction writes a point and hundred-millionths, without the zeros after the first digit that end them.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/builtin/internal/textual"
+	"github.com/weft/weft/host/vec"
 )
 
 func TestQuickSpellingsEqualTheGeneralOnes(t *testing.T) {
@@ -23,6 +24,8 @@ func TestQuickSpellingsEqualTheGeneralOnes(t *testing.T) {
 	for range 100_000 {
 		n := int64(r.Uint64()) >> r.IntN(64)
 		same(appendInteger(nil, n), strconv.FormatInt(n, 10))
+		scale := r.IntN(11)
+		same(appendDecimal(nil, n, scale), string(vec.Widen(n).AppendDecimal(nil, scale)))
 		f := float64(n) / math.Pow10(r.IntN(12))
 		same(appendDouble(nil, f), string(textual.AppendFloat(nil, f, 64)))
 		same(appendDate(nil, int32(n)), string(textual.AppendDate(nil, int32(n))))

@@ -32,7 +32,7 @@ func Spell(c *vec.Column) Speller {
 		if t.IsWide() {
 			return each(c, func(dst []byte, v vec.Int128) []byte { return v.AppendDecimal(dst, t.Scale) })
 		}
-		return each(c, func(dst []byte, v int64) []byte { return vec.Widen(v).AppendDecimal(dst, t.Scale) })
+		return each(c, func(dst []byte, v int64) []byte { return appendDecimal(dst, v, t.Scale) })
 	case vec.String:
 		values := c.Strings()
 		return func(dst []byte, row int) []byte { return append(dst, values.Bytes(row)...) }

@@ -13,3 +13,15 @@ func matchMembers(matches []match, text []byte, pos int, l *lead) (count, end in
 //
 //go:noescape
 func matchMembersAVX2(matches []match, text []byte, pos int, l *lead) (count, end int, atValue bool)
+
+// markBlocks marks as many whole blocks as it can, which without AVX2 is none.
+func markBlocks(into []marks, text []byte) []marks {
+	if into = into[:min(len(into), len(text)/64)]; len(into) == 0 || !textfile.HasAVX2() {
+		return nil
+	}
+	markBlocksAVX2(into, text)
+	return into
+}
+
+//go:noescape
+func markBlocksAVX2(into []marks, text []byte)

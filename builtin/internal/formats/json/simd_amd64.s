@@ -8,7 +8,11 @@ DATA bytes<>+8(SB)/4, $0x1f1f1f1f  // the last control character
 DATA bytes<>+12(SB)/4, $0x2c2c2c2c // before the minus
 DATA bytes<>+16(SB)/4, $0x2f2f2f2f // before the digits
 DATA bytes<>+20(SB)/4, $0x3a3a3a3a // after the digits
-GLOBL bytes<>(SB), RODATA|NOPTR, $24
+DATA bytes<>+24(SB)/4, $0x0a0a0a0a // a line feed
+DATA bytes<>+28(SB)/4, $0x20202020 // what makes a bracket a brace
+DATA bytes<>+32(SB)/4, $0x7b7b7b7b // an opening brace
+DATA bytes<>+36(SB)/4, $0x7d7d7d7d // a closing brace
+GLOBL bytes<>(SB), RODATA|NOPTR, $40
 
 // func matchMembersAVX2(matches []match, text []byte, pos int, l *lead) (count, end int, atValue bool)
 TEXT ·matchMembersAVX2(SB), NOSPLIT, $0-81
@@ -28,6 +32,9 @@ TEXT ·matchMembersAVX2(SB), NOSPLIT, $0-81
 	VPBROADCASTD bytes<>+20(SB), Y5
 
 member:
+	XORL R11, R11
+
+candidate:
 	MOVQ      lead_length(R9), CX
 	TESTQ     CX, CX
 	JZ        done
@@ -49,8 +56,9 @@ member:
 compare:
 	NOTQ    AX
 	BZHIQ   CX, AX, AX
-	JNZ     done
+	JNZ     absent
 	ADDQ    CX, BX
+	MOVB    R11, match_absent(DI)
 	MOVBLZX (SI)(BX*1), AX
 	MOVL    BX, match_at(DI)
 	MOVB    AX, match_first(DI)
@@ -124,6 +132,17 @@ matched:
 	MOVQ lead_then(R9), R9
 	JMP  member
 
+absent:
+	CMPB lead_hasComma(R9), $0
+	JEQ  done
+	CMPB (SI)(BX*1), $','
+	JNE  done
+	INCL R11
+	MOVQ lead_then(R9), R9
+	CMPL R11, $const_maxAbsent
+	JBE  candidate
+	JMP  done
+
 string:
 	LEAQ 1(BX), DX
 	MOVL DX, match_value(DI)
@@ -176,5 +195,45 @@ value:
 done:
 	MOVQ R10, count+64(FP)
 	MOVQ BX, end+72(FP)
+	VZEROUPPER
+	RET
+
+#define MARK32(from, to) \
+	VMOVDQU   from(SI), Y6;                   \
+	VPCMPEQB  Y6, Y0, Y7;                     \
+	VPMOVMSKB Y7, AX;                         \
+	MOVL      AX, (marks_quotes+to)(DI);      \
+	VPCMPEQB  Y6, Y1, Y7;                     \
+	VPMOVMSKB Y7, AX;                         \
+	MOVL      AX, (marks_backslashes+to)(DI); \
+	VPCMPEQB  Y6, Y2, Y7;                     \
+	VPMOVMSKB Y7, AX;                         \
+	MOVL      AX, (marks_lineFeeds+to)(DI);   \
+	VPOR      Y6, Y3, Y6;                     \
+	VPCMPEQB  Y6, Y4, Y7;                     \
+	VPCMPEQB  Y6, Y5, Y6;                     \
+	VPOR      Y6, Y7, Y7;                     \
+	VPMOVMSKB Y7, AX;                         \
+	MOVL      AX, (marks_brackets+to)(DI)
+
+// func markBlocksAVX2(into []marks, text []byte)
+TEXT ·markBlocksAVX2(SB), NOSPLIT, $0-48
+	MOVQ         into_base+0(FP), DI
+	MOVQ         into_len+8(FP), CX
+	MOVQ         text_base+24(FP), SI
+	VPBROADCASTD bytes<>+0(SB), Y0
+	VPBROADCASTD bytes<>+4(SB), Y1
+	VPBROADCASTD bytes<>+24(SB), Y2
+	VPBROADCASTD bytes<>+28(SB), Y3
+	VPBROADCASTD bytes<>+32(SB), Y4
+	VPBROADCASTD bytes<>+36(SB), Y5
+
+loop:
+	MARK32(0, 0)
+	MARK32(32, 4)
+	ADDQ $64, SI
+	ADDQ $marks__size, DI
+	DECQ CX
+	JNZ  loop
 	VZEROUPPER
 	RET
