@@ -66,8 +66,28 @@ func TestSiftingKeepsEveryMatch(t *testing.T) {
 	}
 }
 
+func TestSiftingDamagedPages(t *testing.T) {
+	r, data := rand.New(rand.NewPCG(4, 5)), withoutChecksums(smallPages(2100, 600, 1))
+	schema := open(data).Dataset().Schema()
+	filters := []*expr.Expr{
+		call(t, ">", expr.Ref(schema, 0), expr.Lit(vec.Int64.Type(), 700)), call(t, "<", expr.Ref(schema, 1), expr.Lit(vec.Int32.Type(), 9)),
+	}
+	failures := 0
+	for range 1500 {
+		damaged := slices.Clone(data)
+		damaged[r.IntN(len(data)/2)] = byte(r.Int()) // before the footer
+		if _, err := read(open(damaged).Dataset(), format.Request{Filters: filters, BatchRows: 200}); err != nil {
+			failures++
+			wantError(t, err, "t.parquet: column ")
+		}
+	}
+	if failures == 0 {
+		t.Error("no damage was noticed")
+	}
+}
+
 // smallPages has one row group, whose dictionary column goes on as plain.
-func smallPages(rows, pageBytes, version int) *File {
+func smallPages(rows, pageBytes, version int) []byte {
 	type row struct {
 		Serial int64   `parquet:",delta"`
 		Coded  *int32  `parquet:",optional,dict"`
@@ -84,13 +104,13 @@ func smallPages(rows, pageBytes, version int) *File {
 	}
 	var out bytes.Buffer
 	must(0, pq.Write(&out, all, pq.PageBufferSize(pageBytes), pq.DataPageVersion(version), pq.DictionaryMaxBytes(10000)))
-	return open(out.Bytes())
+	return out.Bytes()
 }
 
 func TestSiftingAcrossPages(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 3))
 	for version := 1; version <= 2; version++ {
-		file := smallPages(5000, 600, version)
+		file := open(smallPages(5000, 600, version))
 		for range 20 {
 			checkSifting(t, r, file)
 		}
@@ -98,14 +118,14 @@ func TestSiftingAcrossPages(t *testing.T) {
 }
 
 func TestAFilterThatCanFailSeesAllRows(t *testing.T) {
-	d := smallPages(5000, 600, 1).Dataset()
+	d := open(smallPages(5000, 600, 1)).Dataset()
 	serial, one := expr.Ref(d.Schema(), 0), expr.Lit(vec.Int64.Type(), 1)
 	filters := []*expr.Expr{call(t, ">", call(t, "div", one, serial), one), call(t, "=", serial, one)}
 	must(read(d, format.Request{Filters: filters, Skipped: func(int64) { t.Error("rows were skipped") }}))
 }
 
 func TestPortionsOfALongRowGroup(t *testing.T) {
-	d := smallPages(4*portionRows+77, 50000, 1).Dataset()
+	d := open(smallPages(4*portionRows+77, 50000, 1)).Dataset()
 	want := vec.ConcatBatches(d.Schema(), must(read(d, format.Request{})))
 	scan := must(d.Scan(t.Context(), format.Request{Columns: format.AllColumns(d.Schema()), Workers: 2}))
 	var splits []format.Split
@@ -129,5 +149,18 @@ func TestPortionsOfALongRowGroup(t *testing.T) {
 				t.Fatalf("column %d differs in row %d", i, row)
 			}
 		}
+	}
+}
+
+func TestPagesWithoutAMatchAreNotRead(t *testing.T) {
+	data := smallPages(5000, 600, 1)
+	text := open(data).footer.RowGroups[0].Columns[3].Meta
+	data[text.DataOffset+100] ^= 1
+	d := open(data).Dataset()
+	_, err := read(d, format.Request{})
+	wantError(t, err, "checksum")
+	last := call(t, "=", expr.Ref(d.Schema(), 0), expr.Lit(vec.Int64.Type(), 4999))
+	if batches := must(read(d, format.Request{Filters: []*expr.Expr{last}})); len(batches) != 1 || batches[0].Rows != 1 {
+		t.Errorf("got %d batches", len(batches))
 	}
 }
