@@ -24,7 +24,7 @@ const (
 )
 
 // Version changes whenever Rewrite's output does, so that caches of it go stale.
-const Version = 3
+const Version = 4
 
 // The limits on a module.
 const (
@@ -54,8 +54,8 @@ const (
 	sectionCount
 )
 
-// Rewrite returns a valid WebAssembly 2.0 module with fuel added, its tables capped, and no custom section but the
-// names of its functions.
+// Rewrite returns a valid WebAssembly 2.0 module with fuel added, its tables capped, its data segments joined, and no
+// custom section but the names of its functions.
 func Rewrite(ctx context.Context, module []byte) ([]byte, error) {
 	return (&rewriter{}).module(ctx, module)
 }
@@ -156,6 +156,10 @@ func (m *rewriter) rewrite(s *sections) ([]byte, error) {
 		edited, err := edit(body, step.edit)
 		if err != nil {
 			return nil, err
+		}
+		// Without a count of the segments, no instruction can name one.
+		if step.id == dataSection && s.bodies[dataCountSection] == nil {
+			edited = joinSegments(edited)
 		}
 		out = appendSized(append(out, step.id), edited)
 	}
