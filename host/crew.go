@@ -48,7 +48,7 @@ func (c *crew) prepare() error {
 	var problems diag.List
 	for _, j := range c.jobs {
 		if c.wake(j); len(c.jobs) == 1 {
-			j.session.run.Lake.Catalog().Warm(j.session.ctx)
+			j.session.anticipate()
 		}
 		// A plan keeps its connection, and a server has too few for all who wait.
 		planLater := len(j.after) > 0 || j.follows || (len(c.jobs) > 1 && j.usesDatabase())

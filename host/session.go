@@ -80,6 +80,12 @@ func (p *Pipeline) beginWithin(ctx context.Context, budget *vec.Budget, events *
 	return s
 }
 
+// anticipate lets what is slow to start do so while the plan is made, for a run that waits for no other.
+func (s *session) anticipate() {
+	s.run.Lake.Catalog().Warm(s.ctx)
+	s.run.Extensions.Workers = s.run.Workers
+}
+
 func (s *session) end() {
 	s.cancel(nil)
 	s.run.Extensions.Close()

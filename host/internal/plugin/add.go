@@ -159,7 +159,7 @@ func (r *Registry) try(ctx context.Context, registration *Registration, code []b
 	if err := registration.Limits.check(); err != nil {
 		return nil, err
 	}
-	e, err := r.open(ctx, registration, code, nil)
+	e, err := r.open(ctx, registration, code, nil, nil)
 	if err != nil {
 		return nil, err
 	}

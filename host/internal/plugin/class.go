@@ -28,7 +28,7 @@ func (s *Session) Transform(ctx context.Context, nodeName string, node plan.Cust
 	if s.Observe != nil {
 		s.Observe(nodeName, node)
 	}
-	e, err := s.extension(ctx, node.Extension.String())
+	e, err := s.extension(ctx, node.Extension.String(), func(module Module) { s.startEarly(ctx, module, node) })
 	if err != nil {
 		return nil, diag.At(node.Extension.Span, err)
 	}

@@ -14,7 +14,7 @@ import (
 
 // Function returns the scalar function that expressions call as extensionName.name(...).
 func (s *Session) Function(ctx context.Context, extensionName, name string) (*expr.Function, error) {
-	e, err := s.extension(ctx, extensionName)
+	e, err := s.extension(ctx, extensionName, nil)
 	if err != nil {
 		return nil, err
 	}

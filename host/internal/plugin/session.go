@@ -23,6 +23,8 @@ type Session struct {
 	Context abi.Context
 	// SandboxedOnly says that the domain forbids extensions which are not sandboxed.
 	SandboxedOnly bool
+	// Workers, if set, says that the plan is about to run on so many.
+	Workers int
 	// Log may be nil, and so may Observe, which sees each custom node before it is planned.
 	Log     Logger
 	Observe func(nodeName string, node plan.Custom)
@@ -41,8 +43,8 @@ func (s *Session) Close() {
 	s.loaded = nil
 }
 
-// extension checks the grant before any of the extension's code is read.
-func (s *Session) extension(ctx context.Context, name string) (*extension, error) {
+// extension checks the grant before any of the extension's code is read. If it loads the code, loaded sees it first.
+func (s *Session) extension(ctx context.Context, name string, loaded func(Module)) (*extension, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if e := s.loaded[strings.ToLower(name)]; e != nil {
@@ -64,7 +66,7 @@ func (s *Session) extension(ctx context.Context, name string) (*extension, error
 	if err != nil {
 		return nil, err
 	}
-	e, err := s.Registry.open(ctx, registration, code, s.Log)
+	e, err := s.Registry.open(ctx, registration, code, s.Log, loaded)
 	if err != nil {
 		return nil, fmt.Errorf("extension %q: %w", registration.Name, err)
 	}
@@ -94,10 +96,13 @@ type extension struct {
 	closed bool
 }
 
-func (r *Registry) open(ctx context.Context, registration *Registration, code []byte, log Logger) (*extension, error) {
+func (r *Registry) open(ctx context.Context, registration *Registration, code []byte, log Logger, loaded func(Module)) (*extension, error) {
 	module, err := r.load(ctx, registration, code)
 	if err != nil {
 		return nil, err
+	}
+	if loaded != nil {
+		loaded(module)
 	}
 	e := &extension{Registration: registration, module: module, log: log}
 	err = e.borrow(ctx, func(instance Instance) (err error) {

@@ -29,7 +29,7 @@ func (s *Session) Try(ctx context.Context, a Addition) (string, *abi.Module, err
 	if err != nil {
 		return "", nil, err
 	}
-	e, err := s.Registry.open(ctx, registration, c.code, s.Log)
+	e, err := s.Registry.open(ctx, registration, c.code, s.Log, nil)
 	if err != nil {
 		return "", nil, fmt.Errorf("%s cannot be loaded: %w", c.path, err)
 	}
@@ -41,7 +41,7 @@ func (s *Session) Try(ctx context.Context, a Addition) (string, *abi.Module, err
 
 // ClassOf returns the class of a loaded extension that a name or an alias stands for, or "".
 func (s *Session) ClassOf(ctx context.Context, extensionName string, class plan.Value) string {
-	if e, err := s.extension(ctx, extensionName); err == nil {
+	if e, err := s.extension(ctx, extensionName, nil); err == nil {
 		if declared, err := e.findClass(ctx, class); err == nil {
 			return declared.Name
 		}
@@ -51,7 +51,7 @@ func (s *Session) ClassOf(ctx context.Context, extensionName string, class plan.
 
 // Call gives one batch, even an empty one, to the function at a position. A complaint about a row is a *plan.RowError.
 func (s *Session) Call(ctx context.Context, extensionName string, position int, args vec.Batch) (result *vec.Column, err error) {
-	e, err := s.extension(ctx, extensionName)
+	e, err := s.extension(ctx, extensionName, nil)
 	if err != nil {
 		return nil, err
 	}

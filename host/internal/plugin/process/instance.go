@@ -122,6 +122,7 @@ func (in *instance) Open(ctx context.Context, r *abi.Request, planned *abi.Plan)
 			in.inputs[i] = append(in.inputs[i], r.Inputs[i].Columns[column])
 		}
 	}
+	in.module.early.Wait() // or it would share a child for good, beside one that is nearly ready
 	c, err := in.module.lease(ctx)
 	if err != nil {
 		return err

@@ -15,8 +15,8 @@ import (
 // maxLeases is below the number of streams that a child serves.
 const maxLeases = 200
 
-// module is an extension's children. There is one until work is done in parallel, and then at most one for each core;
-// instances share them when there are more instances than that, or than there are ports.
+// module is an extension's children. There is one until work is done, or expected, in parallel, and then at most one
+// for each core; instances share them when there are more instances than that, or than there are ports.
 type module struct {
 	program program
 	ports   ports
@@ -26,6 +26,10 @@ type module struct {
 	janitor *watcher
 	// family starts a variable that each child's descendants inherit.
 	family string
+
+	// early counts the children that are starting ahead of their use.
+	early     sync.WaitGroup
+	stopEarly context.CancelFunc
 
 	mutex    sync.Mutex
 	children []*child
@@ -39,7 +43,7 @@ func newModule(ports ports, limits plugin.Limits) (*module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &module{ports: ports, limits: limits, dir: dir, family: "WEFT_FAMILY=" + rand.Text()}
+	m := &module{ports: ports, limits: limits, dir: dir, stopEarly: func() {}, family: "WEFT_FAMILY=" + rand.Text()}
 	if m.janitor, err = watch(killFamily+`; rm -rf -- "$2"`, m.family, dir); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
@@ -51,6 +55,8 @@ func (m *module) Start(_ context.Context, log func(abi.Log)) (plugin.Instance, e
 }
 
 func (m *module) Close() {
+	m.stopEarly()
+	m.early.Wait()
 	m.mutex.Lock()
 	children := m.children
 	m.children = nil

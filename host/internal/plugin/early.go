@@ -1,0 +1,33 @@
+package plugin
+
+import (
+	"context"
+
+	"github.com/weft/weft/host/plan"
+)
+
+// rowsPerEarlyStart is about what a process gets through in the time that another takes to start.
+const rowsPerEarlyStart = 200_000
+
+// EarlyStarter is a Module whose instances are slow to start.
+type EarlyStarter interface {
+	// StartEarly readies more of what instances run in, in the background, for a class that is about to be planned.
+	StartEarly(ctx context.Context, class string, more int)
+}
+
+// startEarly lets a module start for the other workers while it starts for the first, if a node has rows enough.
+func (s *Session) startEarly(ctx context.Context, module Module, node plan.Custom) {
+	starter, ok := module.(EarlyStarter)
+	if !ok {
+		return
+	}
+	var rows int64
+	plan.Walk(node.Inputs, func(op *plan.Op) {
+		if scan, ok := op.Spec.(*plan.Scan); ok {
+			rows = max(rows, scan.Dataset.EstimateRows())
+		}
+	})
+	if more := min(int64(s.Workers-1), rows/rowsPerEarlyStart); more > 0 {
+		starter.StartEarly(ctx, node.Class.String(), int(more))
+	}
+}
