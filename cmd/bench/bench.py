@@ -11,7 +11,7 @@ import merges
 import pipelines
 import plugins
 import scaling
-import slugs
+import start
 from harness import ROOT, Settings
 
 SUITES = {
@@ -22,7 +22,7 @@ SUITES = {
     "merges": merges.run,
     "ingestion": ingestion.run,
     "plugins": plugins.run,
-    "slugs": slugs.run,
+    "start": start.run,
     "memory": memory.run,
 }
 

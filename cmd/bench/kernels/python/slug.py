@@ -1,4 +1,4 @@
-"""The string kernel, with the function of Spark's pandas UDF. The benchmark copies slug_udfs.py here."""
+"""The string kernel, with the function of Spark's pandas UDF. The benchmark copies udfs.py here."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from weft import Context, CustomTransformation, Property
 
-import slug_udfs
+import udfs
 
 
 class Slug(CustomTransformation):
@@ -21,4 +21,4 @@ class Slug(CustomTransformation):
         self.reads, self.adds = [self.column], [f"`{self.column}` string"]
 
     def transform(self, rows: pd.DataFrame) -> Any:
-        return slug_udfs.of_pandas(rows[self.column])
+        return udfs.slug_pandas(rows[self.column])

@@ -1,4 +1,4 @@
-"""The string kernel as Python UDFs, in the forms that the peers take."""
+"""The kernels as Python UDFs, in the forms that the peers take."""
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,11 @@ TABLE = bytes(c if c >= 0x80 else ord(chr(c).lower() if chr(c).isalnum() else " 
 DASHES = TABLE.replace(b" ", b"-")
 
 
-def of_value(text: str | None) -> str | None:
+def slug(text: str | None) -> str | None:
     return None if text is None else b"-".join(text.encode().translate(TABLE).split()).decode()
 
 
-def of_arrow(texts: pa.Array) -> pa.Array:
+def slug_arrow(texts: pa.Array) -> pa.Array:
     """Works on a column's bytes with NumPy."""
     filled = texts.cast(pa.string()).fill_null("")
     _, offset_buffer, data_buffer = filled.buffers()
@@ -30,10 +30,20 @@ def of_arrow(texts: pa.Array) -> pa.Array:
     return pc.if_else(texts.is_valid(), pc.ascii_rtrim(slugs, "-"), None)  # type: ignore[attr-defined]
 
 
-def of_chunks(texts: pa.ChunkedArray) -> pa.Array:
-    return of_arrow(texts.combine_chunks())
-
-
-def of_pandas(texts: pd.Series) -> pd.Series:
+def slug_pandas(texts: pd.Series) -> pd.Series:
     """What both the Python plugin and Spark's pandas UDF run."""
-    return texts.map(of_value, na_action="ignore")
+    return texts.map(slug, na_action="ignore")
+
+
+def mask(text: str) -> str:
+    name, at, domain = text.rpartition("@")
+    return f"{name[:1]}***@{domain}" if at else f"{text[:1]}***"
+
+
+def net(price: float, quantity: float, discount: float) -> float:
+    return price * quantity * (1 - discount)
+
+
+def net_arrow(price: pa.Array, quantity: pa.Array, discount: pa.Array) -> pa.Array:
+    """Takes columns without NULLs."""
+    return pa.array(price.to_numpy() * quantity.to_numpy() * (1 - discount.to_numpy()))
