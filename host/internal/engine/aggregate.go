@@ -15,13 +15,15 @@ import (
 // arguments, whose results are its rows: so it is parallel and spills even when there is one group.
 type aggregation struct {
 	*plan.Aggregate
+	inputs   *groupInputs
 	main     *grouping
 	distinct []*grouping // by aggregate, or nil
 }
 
 func (o *operator) aggregate(ctx context.Context, spec *plan.Aggregate) (stream, error) {
-	a := &aggregation{spec, o.newGrouping(typesOf(spec.Groups), spec.Aggregates), make([]*grouping, len(spec.Aggregates))}
-	a.main.bypass = a.main.newBypass(spec.Groups)
+	inputs := newGroupInputs(o.inputs[0].Schema, spec)
+	a := &aggregation{spec, inputs, o.newGrouping(typesOf(spec.Groups), spec.Aggregates, inputs.feeds), make([]*grouping, len(spec.Aggregates))}
+	a.main.ordered = o.orderMatters || o.limited
 	if len(spec.Groups) == 0 {
 		a.main.locals[0].insert(vec.Batch{Rows: 1})
 	}
@@ -29,11 +31,12 @@ func (o *operator) aggregate(ctx context.Context, spec *plan.Aggregate) (stream,
 		if !e.Distinct {
 			continue
 		}
-		var carried []*expr.Expr
+		types := typesOf(slices.Concat(spec.Groups, e.Args))
 		if e.Aggregator.Ordered {
-			carried = append(carried, firstPosition())
+			a.distinct[i] = o.newGrouping(types, []*expr.Expr{firstPosition()}, []feed{{args: []argument{{column: len(types)}}, filter: -1}})
+		} else {
+			a.distinct[i] = o.newGrouping(types, nil, nil)
 		}
-		a.distinct[i] = o.newGrouping(typesOf(slices.Concat(spec.Groups, e.Args)), carried)
 	}
 	in, err := o.input(ctx, 0)
 	if err == nil {
@@ -59,51 +62,26 @@ func typesOf(exprs []*expr.Expr) []vec.Type {
 }
 
 func (a *aggregation) add(w *worker, batch vec.Batch, position int64) error {
-	if a.main.bypass.wants(a.main.locals[w.id]) {
-		return a.main.bypass.add(w, batch)
-	}
-	groupKeys, err := evaluate(w.ctx, a.Groups, batch)
+	rows, err := a.inputs.of(w.ctx, batch, position)
 	if err != nil {
 		return err
 	}
-	return a.main.add(w, groupKeys, func(groups []int32, accumulators []expr.Accumulator) error {
-		for i, e := range a.Aggregates {
-			args, rows, err := arguments(w.ctx, e, batch, position)
-			switch {
-			case err != nil || args.Rows == 0:
-			case e.Distinct && rows != nil:
-				err = a.noteDistinct(w, i, groupKeys.View(rows), args)
-			case e.Distinct:
-				err = a.noteDistinct(w, i, groupKeys, args)
-			default:
-				err = update(e, accumulators[i], pick(groups, rows), args.Columns)
-			}
-			if err != nil {
+	for i, distinct := range a.distinct {
+		if distinct == nil {
+			continue
+		}
+		args, passed := a.inputs.feeds[i].take(rows)
+		both := vec.Batch{Columns: rows.Columns[:len(a.Groups)], Rows: rows.Rows}
+		if passed != nil {
+			both = both.View(passed)
+		}
+		if both.Columns = slices.Concat(both.Columns, args); both.Rows > 0 {
+			if err := distinct.add(w, both); err != nil {
 				return err
 			}
 		}
-		return nil
-	})
-}
-
-// arguments returns what an aggregate takes from a batch, and the rows that passed its filter, or nil for all.
-func arguments(ctx context.Context, e *expr.Expr, batch vec.Batch, position int64) (args vec.Batch, rows []int32, err error) {
-	count := batch.Rows
-	if e.Filter != nil {
-		if rows, err = expr.Select(ctx, e.Filter.Conjuncts(), batch); err != nil || len(rows) == 0 {
-			return vec.Batch{}, nil, err
-		}
-		batch = narrow(batch, rows)
 	}
-	if args, err = evaluate(ctx, e.Args, batch); err != nil || !e.Aggregator.Ordered {
-		return args, rows, err
-	}
-	places := positions(position, count)
-	if rows != nil {
-		places = places.View(rows)
-	}
-	args.Columns = append(args.Columns, places)
-	return args, rows, nil
+	return a.main.add(w, vec.Batch{Columns: rows.Columns[:a.inputs.shared], Rows: rows.Rows})
 }
 
 func positions(first int64, count int) *vec.Column {
@@ -133,17 +111,6 @@ func update(e *expr.Expr, accumulator expr.Accumulator, groups []int32, args []*
 	return nil
 }
 
-func (a *aggregation) noteDistinct(w *worker, i int, groupKeys, args vec.Batch) error {
-	count := len(a.Aggregates[i].Args)
-	both := vec.Batch{Columns: slices.Concat(groupKeys.Columns, args.Columns[:count]), Rows: args.Rows}
-	return a.distinct[i].add(w, both, func(groups []int32, carried []expr.Accumulator) error {
-		if len(carried) == 0 {
-			return nil
-		}
-		return carried[0].Update(groups, args.Columns[count:])
-	})
-}
-
 func (a *aggregation) addDistinct(ctx context.Context, i int) error {
 	rows, err := a.distinct[i].finish(ctx)
 	if err != nil {
@@ -152,10 +119,11 @@ func (a *aggregation) addDistinct(ctx context.Context, i int) error {
 	count := len(a.Groups)
 	return a.main.drain(ctx, rows, func(w *worker, all vec.Batch, _ int64) error {
 		return inSlices(all, a.main.BatchRows, func(batch vec.Batch) error {
-			groupKeys := vec.Batch{Columns: batch.Columns[:count], Rows: batch.Rows}
-			return a.main.add(w, groupKeys, func(groups []int32, accumulators []expr.Accumulator) error {
-				return firstError(w.ctx.Err(), update(a.Aggregates[i], accumulators[i], groups, batch.Columns[count:]))
-			})
+			t := a.main.locals[w.id]
+			if err := update(a.Aggregates[i], t.accumulators[i], t.insert(batch), batch.Columns[count:]); err != nil {
+				return err
+			}
+			return firstError(a.main.makeRoom(w), w.ctx.Err())
 		})
 	})
 }

@@ -12,7 +12,7 @@ type dealer struct {
 	encoder     *keys.Encoder
 	partitions  *spill.Partitions
 	batches     []vec.Batch
-	rows        int
+	parts       []uint8
 	bytes, most int64
 }
 
@@ -21,19 +21,24 @@ func (o *operator) newDealer(keyTypes []vec.Type, keyAt []int, partitions *spill
 }
 
 func (d *dealer) add(batch vec.Batch) error {
+	return d.addHashed(batch, d.encoder.Hash(batch.Pick(d.keyAt)))
+}
+
+func (d *dealer) addHashed(batch vec.Batch, hashes []uint64) error {
+	const pieceRows = 1024
 	batch = spill.Detach(batch)
-	d.batches, d.rows, d.bytes = append(d.batches, batch), d.rows+batch.Rows, d.bytes+spill.Size(batch)
-	if d.rows < spill.ScatterRows && d.bytes < d.most {
+	d.batches, d.parts, d.bytes = append(d.batches, batch), d.partitions.AppendParts(d.parts, hashes), d.bytes+spill.Size(batch)
+	if len(d.parts) < pieceRows*len(d.partitions.Buffers) && d.bytes < d.most {
 		return nil
 	}
 	return d.flush()
 }
 
 func (d *dealer) flush() error {
-	if d.rows == 0 {
+	batches, parts := d.batches, d.parts
+	d.batches, d.parts, d.bytes = nil, parts[:0], 0
+	if len(parts) == 0 {
 		return nil
 	}
-	all := spill.Concat(d.batches)
-	d.batches, d.rows, d.bytes = nil, 0, 0
-	return d.partitions.Scatter(all, d.encoder.Hash(all.Pick(d.keyAt)))
+	return d.partitions.Deal(batches, parts)
 }

@@ -3,11 +3,9 @@
 package keys
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
+	"unsafe"
 
 	"github.com/weft/weft/host/vec"
 )
@@ -47,18 +45,23 @@ func layOut(types []vec.Type) (places []place, width int) {
 
 // Encoder turns rows into keys and hashes. One goroutine uses it.
 type Encoder struct {
-	places []place
-	width  int
+	places       []place
+	width        int
+	dictionaries []dictionary // by column
 
 	words, hashes []uint64
 	tailed        []bool
 	hasTails      bool
-	tails         vec.Strings
+	// long lists the columns in which the batch has long strings, and odd says that it has tails of another kind.
+	long []int
+	odd  bool
+	// tails counts only in the rows that are tailed. It is a column's own memory, or else ownTails.
+	tails, ownTails vec.Strings
 }
 
 // NewEncoder returns an encoder for columns of the types.
 func NewEncoder(types []vec.Type) *Encoder {
-	e := &Encoder{}
+	e := &Encoder{dictionaries: make([]dictionary, len(types))}
 	e.places, e.width = layOut(types)
 	return e
 }
@@ -73,14 +76,15 @@ func (e *Encoder) Hash(batch vec.Batch) []uint64 {
 }
 
 func (e *Encoder) encode(batch vec.Batch) {
-	e.words, e.tailed, e.hasTails = resize(e.words, batch.Rows*e.width), resize(e.tailed, batch.Rows), false
+	e.words, e.tailed = resize(e.words, batch.Rows*e.width), resize(e.tailed, batch.Rows)
+	e.long, e.odd = e.long[:0], false
 	clear(e.tailed)
 	for i, c := range batch.Columns {
 		if batch.Rows > 0 {
-			e.pack(c.Flat(), e.places[i])
+			e.pack(c, i)
 		}
 	}
-	if e.hasTails {
+	if e.hasTails = e.odd || len(e.long) > 0; e.hasTails {
 		e.encodeTails(batch)
 	}
 }
@@ -106,140 +110,83 @@ func (e *Encoder) hash(rows int) {
 			hashes[row] = h ^ h>>32
 		}
 	}
-	for row := 0; e.hasTails && row < rows; row++ {
-		if e.tailed[row] {
-			hashes[row] ^= xxhash.Sum64(e.tails.Bytes(row))
+	if e.hasTails {
+		e.hashTails()
+	}
+}
+
+// as returns the memory of fixed-width values as numbers that are no wider than they are.
+func as[T integer | uint16 | uint32 | uint64](raw []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(T(0))))
+}
+
+func (e *Encoder) pack(c *vec.Column, column int) {
+	at := e.places[column]
+	words := e.words[at.word:]
+	if c.Type.IsBytes() {
+		if e.dictionaries[column].pack(words, e.width, c) {
+			return
 		}
+		if packStrings(words, e.width, c.Strings(), c.Valid(), e.tailed) {
+			e.long = append(e.long, column)
+		}
+		return
 	}
-}
-
-func (e *Encoder) needTail(row int) { e.tailed[row], e.hasTails = true, true }
-
-func (e *Encoder) tail(row int) []byte {
-	if !e.hasTails {
-		return nil
-	}
-	return e.tails.Bytes(row)
-}
-
-func (e *Encoder) pack(c *vec.Column, at place) {
-	words, valid := e.words[at.word:], c.Valid()
-	switch size := c.Type.Width(); {
-	case c.Type.IsBytes():
-		e.packStrings(words, c.Strings(), valid)
-	case size == 0:
-		for row := range c.Len() {
+	switch c = Canonical(c); c.Type.Width() {
+	case 0:
+		for row := range e.tailed {
 			words[row*e.width] = 0
 			e.needTail(row)
 		}
-	case size == 16:
-		raw := c.Raw()
-		e.pack64(words, raw, 16, valid)
-		e.pack64(words[1:], raw[8:], 16, valid)
-	case size == 8:
-		e.pack64(words, Canonical(c).Raw(), 8, valid)
+	case 16:
+		e.pack128(words, as[uint64](c.Raw()), c.Valid())
+	case 8:
+		packNumbers(e, words, 0, as[uint64](c.Raw()), c.Valid(), null64)
+	case 4:
+		packNumbers(e, words, at.shift, as[uint32](c.Raw()), c.Valid(), null32)
+	case 2:
+		packNumbers(e, words, at.shift, as[uint16](c.Raw()), c.Valid(), null32)
 	default:
-		e.pack32(words, at.shift, Canonical(c).Raw(), size, valid)
+		packNumbers(e, words, at.shift, c.Raw(), c.Valid(), null32)
 	}
 }
 
-func (e *Encoder) pack64(words []uint64, raw []byte, stride int, valid vec.Bitmap) {
+func (e *Encoder) needTail(row int) { e.tailed[row], e.odd = true, true }
+
+func packNumbers[T uint8 | uint16 | uint32 | uint64](e *Encoder, words []uint64, shift int, values []T, valid vec.Bitmap, null uint64) {
 	width := e.width
-	for row := range e.tailed {
-		word := binary.LittleEndian.Uint64(raw[row*stride : row*stride+8])
-		if !valid.Has(row) {
-			word = null64
-		} else if word == null64 {
+	if valid == nil && shift == 0 {
+		for row, value := range values {
+			if words[row*width] = uint64(value); uint64(value) == null {
+				e.needTail(row)
+			}
+		}
+		return
+	}
+	for row, value := range values {
+		word := uint64(value)
+		if word == null && valid.Has(row) {
 			e.needTail(row)
+		}
+		if !valid.Has(row) {
+			word = null
+		}
+		if shift != 0 {
+			word = words[row*width] | word<<32
 		}
 		words[row*width] = word
 	}
 }
 
-func (e *Encoder) pack32(words []uint64, shift int, raw []byte, size int, valid vec.Bitmap) {
-	width := e.width
+func (e *Encoder) pack128(words, halves []uint64, valid vec.Bitmap) {
 	for row := range e.tailed {
-		var half uint32
-		switch {
-		case !valid.Has(row):
-			half = null32
-		case size == 4:
-			if half = binary.LittleEndian.Uint32(raw[row*4 : row*4+4]); half == null32 {
-				e.needTail(row)
-			}
-		case size == 2:
-			half = uint32(binary.LittleEndian.Uint16(raw[row*2:]))
-		default:
-			half = uint32(raw[row])
-		}
-		if shift == 0 {
-			words[row*width] = uint64(half)
-		} else {
-			words[row*width] |= uint64(half) << 32
-		}
-	}
-}
-
-func (e *Encoder) packStrings(words []uint64, values *vec.Strings, valid vec.Bitmap) {
-	width, data, offsets := e.width, values.Data, values.Offsets
-	for row := range e.tailed {
-		var low, high uint64
-		start := offsets[row]
-		switch length := uint(offsets[row+1] - start); {
-		case !valid.Has(row):
-			high = nullString
-		case length > shortString:
-			low, high = uint64(length), longString
+		low, high := halves[2*row], halves[2*row+1]
+		if !valid.Has(row) {
+			low, high = null64, null64
+		} else if low == null64 && high == null64 {
 			e.needTail(row)
-		default:
-			var padded [16]byte
-			bytes := &padded
-			if start+16 <= len(data) {
-				bytes = (*[16]byte)(data[start:])
-			} else {
-				copy(padded[:], data[start:])
-			}
-			low = binary.LittleEndian.Uint64(bytes[:8]) & (1<<(8*length) - 1)
-			high = binary.LittleEndian.Uint64(bytes[8:])&(1<<(8*(max(length, 8)-8))-1) | uint64(length)<<56
 		}
-		words[row*width], words[row*width+1] = low, high
-	}
-}
-
-func (e *Encoder) encodeTails(batch vec.Batch) {
-	parts := make([]func(dst []byte, row int) []byte, len(batch.Columns))
-	for i, c := range batch.Columns {
-		parts[i] = tailEncoder(c.Flat())
-	}
-	e.tails = vec.Strings{Offsets: append(e.tails.Offsets[:0], 0), Data: e.tails.Data[:0]}
-	for row, tailed := range e.tailed {
-		for i := 0; tailed && i < len(parts); i++ {
-			e.tails.Data = parts[i](e.tails.Data, row)
-		}
-		e.tails.End()
-	}
-}
-
-// tailEncoder appends what the words leave open about a row.
-func tailEncoder(c *vec.Column) func(dst []byte, row int) []byte {
-	valid := c.Valid()
-	switch {
-	case c.Type.IsBytes():
-		values := c.Strings()
-		return func(dst []byte, row int) []byte {
-			if value := values.Bytes(row); len(value) > shortString && valid.Has(row) {
-				return append(dst, value...)
-			}
-			return dst
-		}
-	case c.Type.Width() == 0:
-		return vec.KeyEncoder(c)
-	}
-	return func(dst []byte, row int) []byte {
-		if valid.Has(row) {
-			return append(dst, 1)
-		}
-		return append(dst, 0)
+		words[row*e.width], words[row*e.width+1] = low, high
 	}
 }
 

@@ -16,7 +16,7 @@ type Table struct {
 	types []vec.Type
 	width int
 	slots []slot
-	// The keys, by number. Tails reaches only to the last key that has one.
+	// The keys, by number. Tails may end early, after the last key that has one.
 	hashes, words []uint64
 	tails         vec.Strings
 
@@ -52,12 +52,12 @@ func (t *Table) Bytes() int64 {
 // Reserve makes room for so many more keys.
 func (t *Table) Reserve(more int) {
 	need := t.Len() + more
-	if need*8 <= len(t.slots)*5 {
+	if need*2 <= len(t.slots) {
 		return
 	}
 	old := t.slots
-	t.slots = make([]slot, 1<<bits.Len(uint(need*8/5)))
-	room := len(t.slots)*5/8 - t.Len()
+	t.slots = make([]slot, 1<<bits.Len(uint(need*2-1)))
+	room := len(t.slots)/2 - t.Len()
 	t.hashes, t.words = slices.Grow(t.hashes, room), slices.Grow(t.words, room*t.width)
 	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for _, s := range old {
@@ -71,6 +71,17 @@ func (t *Table) Reserve(more int) {
 	}
 }
 
+// empty forgets the keys, and keeps the memory unless they used little of it.
+func (t *Table) empty() {
+	if len(t.slots) > 8*(t.Len()+vec.DefaultBatchRows) {
+		*t = *NewTable(t.types)
+		return
+	}
+	clear(t.slots)
+	t.hashes, t.words = t.hashes[:0], t.words[:0]
+	t.tails = vec.Strings{Offsets: t.tails.Offsets[:1], Data: t.tails.Data[:0]}
+}
+
 func (t *Table) key(number int32) []uint64 { return t.words[int(number)*t.width:][:t.width] }
 
 func (t *Table) tail(number int32) []byte {
@@ -78,78 +89,6 @@ func (t *Table) tail(number int32) []byte {
 		return nil
 	}
 	return t.tails.Bytes(int(number))
-}
-
-// probe sets the number of each key in c, or -1. If told to insert, it notes in c.fresh the rows with new keys.
-func (t *Table) probe(c *Cursor, numbers []int32, insert bool) {
-	const cachedSlots, stride = 16 << 10, 256
-	hashes, slots, mask := c.encoder.hashes, t.slots, uint64(len(t.slots)-1)
-	tails := c.encoder.hasTails || t.tails.Len() > 0
-	for from := 0; from < len(hashes); from += stride {
-		to := min(from+stride, len(hashes))
-		if len(slots) > cachedSlots {
-			// These loads do not depend on each other, so their cache misses overlap.
-			var sum int32
-			for _, hash := range hashes[from:to] {
-				sum += slots[hash&mask].above
-			}
-			c.touched = sum
-		}
-		if tails || t.width > 2 {
-			t.probeAny(c, numbers[:to], from, insert)
-		} else {
-			t.probeShort(c, numbers[:to], from, insert)
-		}
-	}
-}
-
-func (t *Table) probeAny(c *Cursor, numbers []int32, from int, insert bool) {
-	e, slots, mask := &c.encoder, t.slots, uint64(len(t.slots)-1)
-	for row := from; row < len(numbers); row++ {
-		hash, key, tail := e.hashes[row], e.words[row*t.width:][:t.width], e.tail(row)
-		at := hash & mask
-		s := slots[at]
-		for s.above != 0 && (s.hash != hash || !slices.Equal(t.key(s.above-1), key) || !bytes.Equal(t.tail(s.above-1), tail)) {
-			at = (at + 1) & mask
-			s = slots[at]
-		}
-		if s.above == 0 && insert {
-			s = t.add(c, row, at)
-		}
-		numbers[row] = s.above - 1
-	}
-}
-
-// probeShort takes keys of at most two words and no tail. Given the hash, the first of two words settles the second.
-func (t *Table) probeShort(c *Cursor, numbers []int32, from int, insert bool) {
-	hashes, slots, mask, two := c.encoder.hashes[:len(numbers)], t.slots, uint64(len(t.slots)-1), t.width == 2
-	for row := from; row < len(numbers); row++ {
-		hash := hashes[row]
-		at := hash & mask
-		s := slots[at]
-		for s.above != 0 && (s.hash != hash || two && t.words[2*int(s.above-1)] != c.encoder.words[2*row]) {
-			at = (at + 1) & mask
-			s = slots[at]
-		}
-		if s.above == 0 && insert {
-			s = t.add(c, row, at)
-		}
-		numbers[row] = s.above - 1
-	}
-}
-
-func (t *Table) add(c *Cursor, row int, at uint64) slot {
-	e := &c.encoder
-	if e.tailed[row] {
-		for t.tails.Len() < t.Len() {
-			t.tails.End()
-		}
-		t.tails.AppendBytes(e.tail(row))
-	}
-	t.hashes = append(t.hashes, e.hashes[row])
-	t.words = append(t.words, e.words[row*t.width:][:t.width]...)
-	t.slots[at], c.fresh = slot{e.hashes[row], int32(t.Len())}, append(c.fresh, int32(row))
-	return t.slots[at]
 }
 
 // Freeze ends insertion. If the keys are integers that lie close together, an array replaces the hashing.
@@ -205,7 +144,7 @@ func (t *Table) Ordered() []int32 {
 		return order
 	}
 	low := slices.Min(t.hashes)
-	bucketBits := bits.Len(uint(len(order)))
+	bucketBits := bits.Len(uint(len(order))) + 1
 	shift := max(bits.Len64(slices.Max(t.hashes)-low)-bucketBits, 0)
 	next := make([]int32, 1<<bucketBits+1)
 	for _, hash := range t.hashes {
