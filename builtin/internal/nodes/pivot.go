@@ -27,8 +27,9 @@ func pivot() plan.Node {
 	}
 }
 
-// buildPivot aggregates by the groups and the value's position, and then spreads each group's cells over columns. So a
-// row costs the same however many values there are.
+// buildPivot keeps a cell for every value in each group if they are few. Otherwise it aggregates by the groups and the
+// value's position, and then spreads each group's cells over columns. Either way, a row costs the same however many
+// values there are.
 func buildPivot(b plan.Builder) (*plan.Op, error) {
 	input, scope, err := scopedInput(b)
 	if err != nil {
@@ -49,6 +50,13 @@ func buildPivot(b plan.Builder) (*plan.Op, error) {
 		return nil, err
 	}
 	chain := &callChain{env: b.Env(), span: b.Options().Get("aggregates").Span}
+	if len(labels) <= mostDenseValues && g.hasOnlyPlainCalls() {
+		fields, err := pivotFields(b.Options().Get("values"), labels, g.schema[:groups], g.schema[g.groups:])
+		if err != nil {
+			return nil, err
+		}
+		return g.densePivot(chain, input, fields)
+	}
 	// The position is computed once, as a last column that no name reaches.
 	columns := newDerivation(input)
 	columns.set(g.width, "pivot position", slot)
@@ -131,11 +139,8 @@ func spreadCells(c *callChain, cells *plan.Op, groups int, fields vec.Schema) *p
 	gathered.set(groups, "cells", spread(gathered.exprs[groups], fields))
 	rows := gathered.project()
 	outputs := expr.Refs(rows.Schema[:groups])
-	for i, field := range fields {
-		outputs = append(outputs, &expr.Expr{
-			Op: expr.Call, Name: "pivot_cell", Type: field.Type, Total: true, Kernel: fieldKernel(i),
-			Args: []*expr.Expr{expr.Ref(rows.Schema, groups), expr.Lit(vec.Int32.Type(), int32(i))},
-		})
+	for i := range fields {
+		outputs = append(outputs, pivotCell(expr.Ref(rows.Schema, groups), i))
 	}
 	return plan.NewProject(rows, slices.Concat(names, fields.Names()), outputs)
 }

@@ -153,8 +153,13 @@ func spread(cells *expr.Expr, fields vec.Schema) *expr.Expr {
 	return &expr.Expr{Op: expr.Call, Name: "pivot_spread", Type: t, Args: []*expr.Expr{cells}, Total: true, Kernel: kernel}
 }
 
-func fieldKernel(field int) expr.Kernel {
-	return func(_ context.Context, args []*vec.Column, _ int) (*vec.Column, error) {
-		return args[0].Child(field), nil
+// pivotCell reads one field of a struct of cells.
+func pivotCell(cells *expr.Expr, field int) *expr.Expr {
+	return &expr.Expr{
+		Op: expr.Call, Name: "pivot_cell", Type: cells.Type.Fields[field].Type, Total: true,
+		Args: []*expr.Expr{cells, expr.Lit(vec.Int32.Type(), int32(field))},
+		Kernel: func(_ context.Context, args []*vec.Column, _ int) (*vec.Column, error) {
+			return args[0].Child(field), nil
+		},
 	}
 }

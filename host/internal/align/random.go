@@ -36,7 +36,7 @@ func givesRandom(op *plan.Op, column int, inputs []bool) bool {
 		return readsRandom(s.Exprs[column], inputs)
 	case *plan.Aggregate:
 		value := slices.Concat(s.Groups, s.Aggregates)[column]
-		return value.Name != "count" && readsRandom(value, inputs)
+		return value.Name != "count" && value.Name != "pivot_count" && readsRandom(value, inputs)
 	case *plan.Join:
 		return inputs[column]
 	case *plan.Union:

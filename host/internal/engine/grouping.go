@@ -118,7 +118,11 @@ func (g *grouping) makeRoom(w *worker) error {
 		t.most = mostLocalGroups
 	}
 	g.partition(spill.MostBits)
-	return t.emptyInto(w.ctx, t.stateDealer)
+	err := t.emptyInto(w.ctx, t.stateDealer)
+	if fits && !t.passing && groups < 2*cachedGroups {
+		t.grow(groups) // at once, as it will fill again
+	}
+	return err
 }
 
 // partition makes the first partitions, unless they are made.

@@ -32,6 +32,9 @@ func unary(name, summary string, bind func(*expr.Binding) (*expr.Expr, error), a
 
 // grown returns values with zeros added up to the length.
 func grown[T any](values []T, length int) []T {
+	if length > cap(values) {
+		values = append(make([]T, 0, max(length, cap(values)+cap(values)/2)), values...)
+	}
 	return append(values, make([]T, max(length-len(values), 0))...)
 }
 

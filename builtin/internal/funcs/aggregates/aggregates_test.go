@@ -2,6 +2,7 @@ package aggregates_test
 
 import (
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -92,6 +93,42 @@ func TestResultsDoNotDependOnHowRowsAreShared(t *testing.T) {
 		}
 		if compared == 0 {
 			t.Errorf("%s was never compared", f.Name)
+		}
+	}
+}
+
+func TestOnlyTheWholeSumMustFit(t *testing.T) {
+	env := expr.NewEnv(t.Context(), expr.Settings{ANSI: true, Zone: time.UTC}, funcs.All())
+	for seed := range uint64(200) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		input, limit := vec.Int64.Type(), int64(math.MaxInt64)
+		if seed%2 == 0 {
+			input, limit = vec.DecimalOf(18, 0), 1e18-1
+		}
+		values, owners := make([]int64, 200), make([]int32, 200)
+		var want [groups]big.Int
+		for i := range values {
+			values[i], owners[i] = (limit-r.Int64N(9))*[]int64{-1, 1, int64(i%2*2 - 1)}[min(int(seed%5), 2)], int32(i/2%groups)
+			values[i] -= values[i] * int64(r.IntN(20)/19)
+			want[owners[i]].Add(&want[owners[i]], big.NewInt(values[i]))
+		}
+		call, err := env.Call(diag.Span{}, "try_sum", expr.Ref(vec.Schema{{Type: input}}, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Shuffle(len(values), func(i, j int) {
+			values[i], values[j], owners[i], owners[j] = values[j], values[i], owners[j], owners[i]
+		})
+		batch := vec.Batch{Columns: []*vec.Column{vec.New(input, values, nil)}, Rows: len(values)}
+		got, err := aggregated(t, call, batch, owners, 1+r.IntN(40), 1+r.IntN(3))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for group := range want {
+			fits := input.Kind == vec.Decimal || want[group].IsInt64()
+			if got.IsNull(group) == fits || (fits && got.Text(group) != want[group].String()) {
+				t.Fatalf("seed %d: got %s, want %s", seed, got.Text(group), &want[group])
+			}
 		}
 	}
 }

@@ -12,6 +12,15 @@ func (s *exactSum) Carry(marked []bool) {
 	}
 }
 
+// Carry is as for wide sums.
+func (s *narrowSum) Carry(marked []bool) {
+	for i, carry := range marked {
+		if carry {
+			s.addTotal(int32(i), s.totals[i-1], s.wrapsOf(i-1))
+		}
+	}
+}
+
 // Carry is as for sums.
 func (c *counter) Carry(marked []bool) {
 	for i, carry := range marked {

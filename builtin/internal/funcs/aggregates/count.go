@@ -64,6 +64,12 @@ func (c *counter) Update(groups []int32, args []*vec.Column) error {
 		counts[0] += int64(counted.Count(len(groups)))
 		return nil
 	}
+	if counted == nil {
+		for _, group := range groups {
+			counts[group]++
+		}
+		return nil
+	}
 	for row, group := range groups {
 		if counted.Has(row) {
 			counts[group]++

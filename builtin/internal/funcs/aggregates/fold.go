@@ -50,9 +50,9 @@ func extreme(greatest bool) func(*expr.Binding) (*expr.Expr, error) {
 		case t.Kind == vec.Float64:
 			return folding(b, extremes[float64](greatest)), nil
 		case t.Width() == 4:
-			return folding(b, extremes[int32](greatest)), nil
+			return folding(b, integerExtremes[int32](greatest)), nil
 		case t.Width() == 8:
-			return folding(b, extremes[int64](greatest)), nil
+			return folding(b, integerExtremes[int64](greatest)), nil
 		}
 		return choosing(b, choice{keys: []rank{{0, greatest}}, required: 0}), nil
 	}
@@ -80,7 +80,28 @@ func combining[T vec.Fixed](combine func(a, b T) T) foldLoop[T] {
 	}
 }
 
-func extremes[T int32 | int64 | float32 | float64](greatest bool) foldLoop[T] {
+func integerExtremes[T int32 | int64](greatest bool) foldLoop[T] {
+	// Flipping every bit reverses the order, so one loop without branches serves both.
+	var flip T
+	if !greatest {
+		flip = -1
+	}
+	return func(slots []slot[T], groups []int32, values []T, valid vec.Bitmap) {
+		flip, groups := flip, groups[:len(values)]
+		for row, value := range values {
+			if valid.Has(row) {
+				s := &slots[groups[row]]
+				best := max(s.value^flip, value^flip) ^ flip
+				if !s.seen {
+					best = value
+				}
+				s.value, s.seen = best, true
+			}
+		}
+	}
+}
+
+func extremes[T float32 | float64](greatest bool) foldLoop[T] {
 	return func(slots []slot[T], groups []int32, values []T, valid vec.Bitmap) {
 		for row, value := range values {
 			// NaN is the greatest value: Go's max agrees, and its min does not.
@@ -124,8 +145,19 @@ func (f *folder[T]) Update(groups []int32, args []*vec.Column) error {
 func (f *folder[T]) Merge(groups []int32, state []*vec.Column) error { return f.Update(groups, state) }
 
 func (f *folder[T]) State(from, to int) []*vec.Column {
-	c := results(f.t, f.slots[from:to], func(s *slot[T]) (T, bool) { return s.value, s.seen })
-	return []*vec.Column{kernel.Column(f.t, vec.Values[T](c), c.Valid())}
+	values, valid := make([]T, to-from), vec.NoneValid(to-from)
+	for i, s := range f.slots[from:to] {
+		var seen uint64
+		if s.seen {
+			seen = 1
+		}
+		values[i] = s.value
+		valid[i>>6] |= seen << (i & 63)
+	}
+	if valid.Count(len(values)) == len(values) {
+		valid = nil
+	}
+	return []*vec.Column{kernel.Column(f.t, values, valid)}
 }
 
 func (f *folder[T]) Result(from, to int) (*vec.Column, error) { return f.State(from, to)[0], nil }

@@ -46,9 +46,15 @@ func summing(end func(input vec.Type, wrap bool) ending, try bool) func(*expr.Bi
 			}), nil
 		}
 		name := b.Name
+		if !input.IsWide() {
+			return b.Aggregate(e.t, expr.Aggregator{
+				State: []vec.Type{bigint, bigint, bigint},
+				New:   func() expr.Accumulator { return &narrowSum{name: name, ending: e} },
+			}), nil
+		}
 		return b.Aggregate(e.t, expr.Aggregator{
 			State: []vec.Type{bigint, bigint, bigint, bigint},
-			New:   func() expr.Accumulator { return &exactSum{name: name, ending: e, wide: input.IsWide()} },
+			New:   func() expr.Accumulator { return &exactSum{name: name, ending: e} },
 		}), nil
 	}
 }

@@ -24,11 +24,10 @@ func (t *total) add(value vec.Int128) {
 	t.sum = vec.Int128{Lo: lo, Hi: hi}
 }
 
-// exactSum adds integers, decimals and intervals.
+// exactSum adds decimals of more than 64 bits.
 type exactSum struct {
 	name string
 	ending
-	wide   bool
 	totals []total
 }
 
@@ -36,35 +35,16 @@ func (s *exactSum) Grow(groups int) { s.totals = grown(s.totals, groups) }
 
 func (s *exactSum) Update(groups []int32, args []*vec.Column) error {
 	valid := args[0].Valid()
-	switch {
-	case s.wide:
-		for row, value := range vec.Values[vec.Int128](args[0]) {
-			if valid.Has(row) {
-				t := &s.totals[groups[row]]
-				t.add(value)
-				t.count++
-			}
-		}
-	case args[0].Type.Width() == 4:
-		addIntegers(s.totals, groups, vec.Values[int32](args[0]), valid)
-	default:
-		addIntegers(s.totals, groups, kernel.Values[int64](args[0]), valid)
-	}
-	return nil
-}
-
-// addIntegers needs no carries: no number of rows takes 64-bit values past 128 bits.
-func addIntegers[T int32 | int64](totals []total, groups []int32, values []T, valid vec.Bitmap) {
+	values, totals := vec.Values[vec.Int128](args[0]), s.totals
 	groups = groups[:len(values)]
 	for row, value := range values {
 		if valid.Has(row) {
 			t := &totals[groups[row]]
-			lo, carry := bits.Add64(t.sum.Lo, uint64(value), 0)
-			t.sum.Lo = lo
-			t.sum.Hi += int64(value)>>63 + int64(carry)
+			t.add(value)
 			t.count++
 		}
 	}
+	return nil
 }
 
 func (s *exactSum) Merge(groups []int32, state []*vec.Column) error {

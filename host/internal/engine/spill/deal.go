@@ -154,7 +154,7 @@ func (d *deal) views(sources []*vec.Column) []*vec.Column {
 	var next [mostParts]int32
 	base, parts := vec.Concat(bases[0].Type, bases...), d.parts
 	for part, rows := range d.counts {
-		to[part] = make([]int32, rows)
+		to[part] = vec.Unset[int32](rows)
 	}
 	for i, c := range sources {
 		_, picks, _ := c.Encoded()
@@ -175,7 +175,8 @@ func (d *deal) strings(sources []*vec.Column) []*vec.Column {
 	var data [mostParts][]byte
 	var sizes, next, written [mostParts]int
 	for part, rows := range d.counts {
-		offsets[part] = make([]int, rows+1)
+		offsets[part] = vec.Unset[int](rows + 1)
+		offsets[part][0] = 0
 	}
 	parts := d.parts
 	for _, c := range sources {
@@ -188,7 +189,7 @@ func (d *deal) strings(sources []*vec.Column) []*vec.Column {
 		parts = parts[c.Len():]
 	}
 	for part := range d.counts {
-		data[part] = make([]byte, sizes[part]+block)
+		data[part] = vec.Unset[byte](sizes[part] + block)
 	}
 	parts = d.parts
 	for _, c := range sources {
