@@ -161,7 +161,7 @@ func TestLargeInputsSpillWithinTheBudget(t *testing.T) {
 	}
 }
 
-func TestManyGroupsAreTheSameWithAndWithoutTheBypass(t *testing.T) {
+func TestManyGroupsAreTheSameUnderAnyBudget(t *testing.T) {
 	_, scan, n := numbers(4000)
 	op := groupBy(scan, []*expr.Expr{modulo(n, 200000)}, sumOf(n), sumOf(expr.Lit(bigint, 1)))
 	var order []int64
