@@ -75,6 +75,7 @@ func rowLayouts(batch vec.Batch) []layout {
 		whole("selection", batch.Take(cycle(batch, 2*n)).View(cycle(batch, n))),
 		whole("dictionary", batch.View(cycle(batch, 3*n))),
 		whole("slice", batch.Take(cycle(batch, 8*n)).Slice(n, 8*n)),
+		whole("long enough for vector loops", batch.Take(cycle(batch, n+300))),
 		byRow("single rows", func(c *vec.Column, _, row int) *vec.Column { return c.Slice(row, row+1) }),
 		byRow("constants", constantWhere(func(int) bool { return true })),
 		byRow("even columns constant", constantWhere(func(position int) bool { return position%2 == 0 })),
