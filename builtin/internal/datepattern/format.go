@@ -26,6 +26,9 @@ type slot struct {
 	pair uint8 // an index into the array in fill
 }
 
+// century is the pair of a year's first two digits.
+const century = uint8(nano)
+
 // NewFormatter compiles a pattern for formatting.
 func NewFormatter(pattern string) (*Formatter, error) {
 	items, err := compile(pattern, false)
@@ -38,7 +41,6 @@ func NewFormatter(pattern string) (*Formatter, error) {
 }
 
 func templateOf(items []item) (template []byte, slots []slot) {
-	const century = uint8(nano)
 	pair := func(index uint8) {
 		slots, template = append(slots, slot{len(template), index}), append(template, "00"...)
 	}

@@ -9,7 +9,10 @@ import (
 
 // Parser reads dates and times by a pattern. The whole text must match, in any letter case. What the pattern leaves
 // out is taken from 1970-01-01 00:00:00.
-type Parser struct{ items []item }
+type Parser struct {
+	items  []item
+	layout *layout
+}
 
 // NewParser compiles a pattern for parsing.
 func NewParser(pattern string) (*Parser, error) {
@@ -17,11 +20,14 @@ func NewParser(pattern string) (*Parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Parser{items}, nil
+	return &Parser{items, layoutOf(items)}, nil
 }
 
 // Parse returns an instant. The zone is that of a text that names none.
 func (p *Parser) Parse(s string, zone *textual.Zone) (int64, bool) {
+	if days, clock, ok := p.layout.read(s); ok {
+		return zone.Join(days, clock)
+	}
 	var got parsed
 	days, clock, ok := p.read(s, &got)
 	switch {
@@ -37,15 +43,22 @@ func (p *Parser) Parse(s string, zone *textual.Zone) (int64, bool) {
 
 // ParseLocal returns a wall-clock time, and ignores any zone in the text.
 func (p *Parser) ParseLocal(s string) (int64, bool) {
-	days, clock, ok := p.read(s, new(parsed))
+	days, clock, ok := p.readLocal(s)
 	local, fits := textual.Micros(days, clock)
 	return local, ok && fits
 }
 
 // ParseDate returns a date, and ignores any time and zone in the text.
 func (p *Parser) ParseDate(s string) (int32, bool) {
-	days, _, ok := p.read(s, new(parsed))
+	days, _, ok := p.readLocal(s)
 	return int32(days), ok && days == int64(int32(days))
+}
+
+func (p *Parser) readLocal(s string) (days, clock int64, ok bool) {
+	if days, clock, ok = p.layout.read(s); ok {
+		return days, clock, true
+	}
+	return p.read(s, new(parsed))
 }
 
 func (p *Parser) read(s string, got *parsed) (days, clock int64, ok bool) {

@@ -140,6 +140,12 @@ func Mul(a vec.Int128, aScale int, b vec.Int128, bScale int, t vec.Type) (vec.In
 
 // Div returns a / b, of the given scales, as a value of type t, rounding half up. The divisor must not be zero.
 func Div(a vec.Int128, aScale int, b vec.Int128, bScale int, t vec.Type) (vec.Int128, bool) {
+	x, xSmall := a.Int64()
+	y, ySmall := b.Int64()
+	if shift := t.Scale - aScale + bScale; xSmall && ySmall && shift >= 0 && shift <= vec.MaxNarrowPrecision {
+		quotient := smallQuotient(x, y, shift)
+		return quotient, Fits(quotient, t.Precision)
+	}
 	return Quotient(a, aScale, b, bScale, t, HalfUp)
 }
 

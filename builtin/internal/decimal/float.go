@@ -70,6 +70,11 @@ func FromFloat(f float64, t vec.Type) (vec.Int128, bool) {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return vec.Int128{}, false
 	}
+	// Away from a half, the error in scaling cannot change the outcome.
+	scaled := f * math.Pow10(t.Scale)
+	if whole := math.RoundToEven(scaled); math.Abs(scaled) < 1e12 && math.Abs(scaled-whole) < 0.499 {
+		return vec.Widen(int64(whole)), Fits(vec.Widen(int64(whole)), t.Precision)
+	}
 	unscaled, scale := Shortest(f)
 	return Convert(vec.Widen(unscaled), scale, t)
 }

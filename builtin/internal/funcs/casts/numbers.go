@@ -59,7 +59,7 @@ func (c cast) fromInteger() conversion {
 	case to == vec.Bool:
 		return always(c, func(v int64) bool { return v != 0 })
 	case c.to.IsInteger() && to < c.from.Kind && c.ansi:
-		return ranged(c, func(v int64) (int64, bool) { return v, true })
+		return c.narrowing()
 	case c.to.IsInteger():
 		return relaid[int64](c)
 	case to == vec.Float32:
@@ -84,6 +84,20 @@ func (c cast) fromInteger() conversion {
 	return conversion{}
 }
 
+// narrowing converts to a smaller integer, and goes row by row only if some value is out of its range.
+func (c cast) narrowing() conversion {
+	least, greatest := kernel.Range(c.to)
+	out := ranged(c, func(v int64) (int64, bool) { return v, true })
+	careful := out.kernel
+	out.kernel = func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+		if values := kernel.Values[int64](args[0]); kernel.Within(values, least, greatest).Count(rows) == rows {
+			return kernel.Column(c.to, values, args[0].Valid()), nil
+		}
+		return careful(ctx, args, rows)
+	}
+	return out
+}
+
 // secondsToMicros stops at the ends of the range, as Spark does in both modes.
 func secondsToMicros(seconds int64) int64 {
 	if micros, ok := decimal.Mul64(seconds, textual.MicrosPerSecond).Int64(); ok {
@@ -96,9 +110,15 @@ func secondsToMicros(seconds int64) int64 {
 func (c cast) rescale(from vec.Type) conversion {
 	to := c.to
 	convert := func(v vec.Int128) (vec.Int128, bool) { return decimal.Convert(v, from.Scale, to) }
+	quickened := func(careful conversion) conversion {
+		if shrink := decimal.Shrinker(from.Scale, to); shrink != nil {
+			careful.kernel = kernel.Each(to, shrink, careful.kernel)
+		}
+		return careful
+	}
 	switch gained := (to.Precision - to.Scale) - (from.Precision - from.Scale); {
 	case gained < 0 || (gained == 0 && to.Scale < from.Scale):
-		return checked(c, convert)
+		return quickened(checked(c, convert))
 	case to.Scale == from.Scale && c.from.IsWide():
 		return relaid[vec.Int128](c)
 	case to.Scale == from.Scale:
@@ -112,10 +132,10 @@ func (c cast) rescale(from vec.Type) conversion {
 			return true
 		}, nil)}
 	}
-	return always(c, func(v vec.Int128) vec.Int128 {
+	return quickened(always(c, func(v vec.Int128) vec.Int128 {
 		v, _ = convert(v)
 		return v
-	})
+	}))
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -1,9 +1,7 @@
 package conditionals
 
 import (
-	"context"
 	"math"
-	"slices"
 
 	"github.com/weft/weft/builtin/internal/coerce"
 	"github.com/weft/weft/host/expr"
@@ -78,6 +76,9 @@ func bindCase(b *expr.Binding) (*expr.Expr, error) {
 }
 
 func evalCase(frame *expr.Frame, args []*expr.Expr) (*vec.Column, error) {
+	if len(args) == 3 && isPlain(args[1]) && isPlain(args[2]) {
+		return evalPlainIf(frame, args)
+	}
 	a, last := newAssembly(frame), len(args)-1
 	for i := 0; len(a.open) > 0; i += 2 {
 		rows := a.open
@@ -142,49 +143,6 @@ func nanRows[T float32 | float64](c *vec.Column) (rows []int32) {
 		}
 	}
 	return rows
-}
-
-func bindCoalesce(b *expr.Binding) (*expr.Expr, error) {
-	t, err := coerce.Unify(b)
-	general, fill := firstUsable(nullRows), &expr.Expr{Kernel: fillNulls}
-	return b.LazyCall(t, true, func(frame *expr.Frame, args []*expr.Expr) (*vec.Column, error) {
-		if len(args) != 2 || args[1].Op != expr.Literal || args[1].Value.IsNull(0) {
-			return general(frame, args)
-		}
-		values, err := frame.Eval(args[0])
-		if err != nil {
-			return nil, err
-		}
-		return frame.Compute(fill, values, args[1].Value.Repeat(0, frame.Rows))
-	}), err
-}
-
-// fillNulls is coalesce of a column and a constant that is not NULL.
-func fillNulls(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
-	values, filler, gaps := args[0], args[1].Slice(0, 1), nullRows(args[0])
-	switch t := values.Type; {
-	case len(gaps) == 0:
-		return values, nil
-	case t.Kind == vec.Float64:
-		return filled[float64](values, filler, gaps), nil
-	case t.Width() == 8:
-		return filled[int64](values, filler, gaps), nil
-	case t.Width() == 4 && t.Kind != vec.Float32:
-		return filled[int32](values, filler, gaps), nil
-	}
-	picks := vec.Bitmap(nil).Rows(rows)
-	for _, row := range gaps {
-		picks[row] = int32(rows)
-	}
-	return vec.Concat(values.Type, values, filler).View(picks), nil
-}
-
-func filled[T vec.Fixed](values, filler *vec.Column, gaps []int32) *vec.Column {
-	out, value := slices.Clone(vec.Values[T](values)), vec.Values[T](filler)[0]
-	for _, row := range gaps {
-		out[row] = value
-	}
-	return vec.New(values.Type, out, nil)
 }
 
 func bindNanvl(b *expr.Binding) (*expr.Expr, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/builtin/internal/coerce"
+	"github.com/weft/weft/builtin/internal/kernel"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/vec"
 )
@@ -86,6 +87,14 @@ func extreme(direction int) func(*expr.Binding) (*expr.Expr, error) {
 			return nil, b.Errorf(-1, "values of type %s have no order", t)
 		}
 		return b.TotalCall(t, func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+			if !t.IsFloat() && kernel.Valid(args...).Count(rows) == rows {
+				switch t.Width() {
+				case 4:
+					return extremeIntegers[int32](direction, args), nil
+				case 8:
+					return extremeIntegers[int64](direction, args), nil
+				}
+			}
 			all := vec.Concat(t, args...)
 			compare, valid, picks := vec.Comparator(all, all), all.Valid(), make([]int32, rows)
 			for row := range picks {

@@ -142,6 +142,9 @@ func roundDecimals(b *expr.Binding, digits int, mode decimal.Rounding) *expr.Exp
 		}
 		return rounded, nil
 	}))
+	if shrink := decimal.Shrinker(from.Scale, t); shrink != nil && digits >= 0 && mode == decimal.HalfUp {
+		call.Kernel = kernel.Each(t, shrink, call.Kernel)
+	}
 	call.Total = digits >= 0 || t.Precision < vec.MaxPrecision
 	return call
 }

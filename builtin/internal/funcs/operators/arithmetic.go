@@ -209,6 +209,8 @@ func integerKernel[T kernel.Integer](a arithmetic, t vec.Type, careful expr.Kern
 		return kernel.Zip(t, subtractIntegers[T], careful)
 	case times:
 		return kernel.Zip(t, multiplyIntegers[T], careful)
+	case integral:
+		return kernel.Zip(t, quotients[T], careful)
 	case rem:
 		return kernel.Zip(t, remainders[T], careful)
 	}

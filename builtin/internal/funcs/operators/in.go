@@ -132,17 +132,36 @@ func finder[T comparable](list *vec.Column, read func(*vec.Column) []T) func(*ve
 	}
 }
 
-// integerFinder makes a pass for each member of a short list.
+// integerFinder makes a pass for each member of a short list, and looks close members up in a bitmap.
 func integerFinder(list *vec.Column) func(*vec.Column) []bool {
-	if list.Len() > longestScanned {
+	const widestSpan = 1 << 20
+	members := kernel.Values[int64](list.Take(list.Valid().Rows(list.Len())))
+	if len(members) > longestScanned {
+		least := slices.Min(members)
+		if span := uint64(slices.Max(members) - least); span < widestSpan {
+			return denseFinder(members, least, span+1)
+		}
 		return finder(list, kernel.Values[int64])
 	}
-	members := kernel.Values[int64](list.Take(list.Valid().Rows(list.Len())))
 	return func(c *vec.Column) []bool {
 		found, values := vec.NoneValid(c.Len()), kernel.Values[int64](c)
 		for _, member := range members {
 			found = found.Or(kernel.Within(values, member, member))
 		}
 		return found.Bools(c.Len())
+	}
+}
+
+func denseFinder(members []int64, least int64, span uint64) func(*vec.Column) []bool {
+	marks := vec.NoneValid(int(span) + 1) // the last is for every value out of the span
+	for _, member := range members {
+		marks.Set(int(member - least))
+	}
+	return func(c *vec.Column) []bool {
+		found := vec.Unset[bool](c.Len())
+		for row, value := range kernel.Values[int64](c) {
+			found[row] = marks.Has(int(min(uint64(value-least), span)))
+		}
+		return found
 	}
 }

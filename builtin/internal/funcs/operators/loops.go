@@ -6,7 +6,7 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-func addIntegers[T kernel.Integer](out []T, a, b []T) bool {
+func addIntegers[T kernel.Integer](out, a, b []T) bool {
 	var signs T
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
@@ -17,7 +17,7 @@ func addIntegers[T kernel.Integer](out []T, a, b []T) bool {
 	return signs >= 0
 }
 
-func subtractIntegers[T kernel.Integer](out []T, a, b []T) bool {
+func subtractIntegers[T kernel.Integer](out, a, b []T) bool {
 	var signs T
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
@@ -28,7 +28,7 @@ func subtractIntegers[T kernel.Integer](out []T, a, b []T) bool {
 	return signs >= 0
 }
 
-func multiplyIntegers[T kernel.Integer](out []T, a, b []T) bool {
+func multiplyIntegers[T kernel.Integer](out, a, b []T) bool {
 	var lost int64
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
@@ -39,7 +39,7 @@ func multiplyIntegers[T kernel.Integer](out []T, a, b []T) bool {
 	return lost == 0
 }
 
-func remainders[T kernel.Integer](out []T, a, b []T) bool {
+func remainders[T kernel.Integer](out, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		divisor := b[i]
@@ -51,7 +51,19 @@ func remainders[T kernel.Integer](out []T, a, b []T) bool {
 	return true
 }
 
-func add[T kernel.Number](out []T, a, b []T) bool {
+// quotients leaves the divisor -1, which can overflow, to the careful path.
+func quotients[T kernel.Integer](out, a, b []T) bool {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		if b[i] == 0 || b[i] == -1 {
+			return false
+		}
+		out[i] = a[i] / b[i]
+	}
+	return true
+}
+
+func add[T kernel.Number](out, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] + b[i]
@@ -59,7 +71,7 @@ func add[T kernel.Number](out []T, a, b []T) bool {
 	return true
 }
 
-func subtract[T kernel.Number](out []T, a, b []T) bool {
+func subtract[T kernel.Number](out, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] - b[i]
@@ -67,7 +79,7 @@ func subtract[T kernel.Number](out []T, a, b []T) bool {
 	return true
 }
 
-func multiply[T kernel.Number](out []T, a, b []T) bool {
+func multiply[T kernel.Number](out, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		out[i] = a[i] * b[i]
@@ -75,7 +87,7 @@ func multiply[T kernel.Number](out []T, a, b []T) bool {
 	return true
 }
 
-func divide[T kernel.Float](out []T, a, b []T) bool {
+func divide[T kernel.Float](out, a, b []T) bool {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
 		divisor := b[i]

@@ -121,6 +121,13 @@ func (p *likePattern) cutThrough(text, segment []byte) ([]byte, bool) {
 		return after, found
 	}
 	for {
+		if len(segment) > 0 && segment[0] != anyCharacter {
+			at := bytes.IndexByte(text, segment[0])
+			if at < 0 {
+				return nil, false
+			}
+			text = text[at:]
+		}
 		if after, found := p.cutPrefix(text, segment); found || len(text) == 0 {
 			return after, found
 		}

@@ -30,7 +30,8 @@ type program struct {
 	bounds    []rune
 	classes   []uint8
 	byteClass [256]uint8
-	samples   []rune // one of each class
+	lowClass  [0x800]uint8 // of the characters of up to two bytes
+	samples   []rune       // one of each class
 
 	anchored, readsWords bool
 	// starts marks the bytes that a match may start with. onlyStart is the one that is marked, or -1.
@@ -118,13 +119,21 @@ func (p *program) findClasses() bool {
 		}
 		p.classes = append(p.classes, uint8(numbers[string(passed)]))
 	}
-	for r := range rune(utf8.RuneSelf) {
-		p.byteClass[r] = p.classOf(r)
+	for r := range p.lowClass {
+		p.lowClass[r] = p.searchClass(rune(r))
 	}
+	copy(p.byteClass[:], p.lowClass[:utf8.RuneSelf])
 	return len(p.samples) <= 256
 }
 
 func (p *program) classOf(r rune) uint8 {
+	if int(r) < len(p.lowClass) {
+		return p.lowClass[r]
+	}
+	return p.searchClass(r)
+}
+
+func (p *program) searchClass(r rune) uint8 {
 	i, exact := slices.BinarySearch(p.bounds, r)
 	if !exact {
 		i--

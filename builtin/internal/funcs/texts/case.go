@@ -67,34 +67,37 @@ func flipped(c, first byte) byte {
 	return c ^ flip
 }
 
-// alphabets holds the other case of each Latin, Greek and Cyrillic letter whose mapping is one letter whatever stands
-// around it, and 0 for the rest.
-type alphabets [0x530]rune
+// alphabets holds the other case of each Latin, Greek and Cyrillic letter, as UTF-8 with its length in the last byte.
+// The length is 0 for a letter whose mapping depends on those around it.
+type alphabets [0x530][8]byte
 
 func newAlphabets(mapping cases.Caser) *alphabets {
 	var table alphabets
 	for r := range table {
-		if mapped := []rune(mapping.String(string(rune(r)))); len(mapped) == 1 && r != 'Σ' {
-			table[r] = mapped[0]
+		if mapped := mapping.String(string(rune(r))); r != 'Σ' || mapped == "Σ" {
+			table[r][7] = byte(copy(table[r][:7], mapped))
 		}
 	}
 	return &table
 }
 
-// append gives up on text that needs the full mappings.
+// append gives up on text that needs the full mappings. Dst must have room for three times s, and 8 bytes.
 func (table *alphabets) append(dst []byte, s string) (_ []byte, ok bool) {
+	at := len(dst)
+	dst = dst[:cap(dst)]
 	for _, r := range s {
 		switch {
-		case int(r) < len(table) && table[r] != 0:
-			r = table[r]
+		case int(r) < len(table) && table[r][7] != 0:
+			*(*[8]byte)(dst[at:]) = table[r]
+			at += int(table[r][7])
 		case r >= 0x2000 && r < 0x2100, r >= 0x3000 && r < 0xA000, r >= 0xAC00 && r < 0xD800, r >= 0x1F000:
 			// Punctuation, the scripts of East Asia and emoji have no case.
+			at += utf8.EncodeRune(dst[at:], r)
 		default:
 			return nil, false
 		}
-		dst = utf8.AppendRune(dst, r)
 	}
-	return dst, true
+	return dst[:at], true
 }
 
 func changeCase(first byte, mapping func(language.Tag, ...cases.Option) cases.Caser) expr.Kernel {
@@ -107,6 +110,7 @@ func changeCase(first byte, mapping func(language.Tag, ...cases.Option) cases.Ca
 				flipCase(dst[len(dst)-len(s):], s, first)
 				return dst, nil
 			}
+			dst = vec.Grow(dst, 3*len(values.At(row))+8)
 			if out, ok := letters.append(dst, values.At(row)); ok {
 				return out, nil
 			}

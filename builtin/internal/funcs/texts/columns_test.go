@@ -59,7 +59,7 @@ func TestAlphabetsAgreeWithTheFullMappings(t *testing.T) {
 		table := newAlphabets(mapping)
 		for r := range rune(unicode.MaxRune >> 3) {
 			s := "a" + string(r)
-			if got, ok := table.append(nil, s); ok && string(got) != mapping.String(s) {
+			if got, ok := table.append(make([]byte, 0, 3*len(s)+8), s); ok && string(got) != mapping.String(s) {
 				t.Fatalf("%U: got %q, want %q", r, got, mapping.String(s))
 			}
 		}

@@ -31,9 +31,11 @@ func sliceFunctions() []expr.Function {
 		declare("ltrim([chars, ]str)", 1, 2, "The string without spaces, or any of chars, at its start.", bindTrim(strings.TrimLeft, 0)),
 		declare("rtrim([chars, ]str)", 1, 2, "The string without spaces, or any of chars, at its end.", bindTrim(strings.TrimRight, 0)),
 		declare("substring_index(str, delim, count)", 3, 3, "What stands before the count-th delimiter, or after it from the end if count is negative.",
-			total(vec.String, kernel.Map3(text, substringIndex), vec.String, vec.String, vec.Int32)),
+			total(vec.String, cutting(func(s, delimiter string, count int32) (string, error) {
+				return substringIndex(s, delimiter, count), nil
+			}), vec.String, vec.String, vec.Int32)),
 		declare("split_part(str, delim, n)", 3, 3, "The n-th part between delimiters, from the end if n is negative, or an empty string.",
-			fallible(vec.String, kernel.Try3(text, splitPart), vec.String, vec.String, vec.Int32)),
+			fallible(vec.String, cutting(splitPart), vec.String, vec.String, vec.Int32)),
 	}
 }
 
@@ -102,7 +104,16 @@ func right(args []*vec.Column) func([]byte, int) ([]byte, error) {
 func bindTrim(trim func(s, chars string) string, charsAt int) binder {
 	text := vec.String.Type()
 	return func(b *expr.Binding) (*expr.Expr, error) {
-		compute := kernel.Map1(text, func(s string) string { return trim(s, " ") })
+		compute := kernel.TextRows(text, func(args []*vec.Column) func([]byte, int) ([]byte, error) {
+			values := args[0].Strings()
+			return func(dst []byte, row int) ([]byte, error) {
+				s := values.At(row)
+				if s != "" && (s[0] == ' ' || s[len(s)-1] == ' ') {
+					s = trim(s, " ")
+				}
+				return append(dst, s...), nil
+			}
+		})
 		if len(b.Args) == 2 {
 			compute = kernel.Map2(text, func(first, second string) string {
 				if charsAt == 0 {
@@ -113,6 +124,18 @@ func bindTrim(trim func(s, chars string) string, charsAt int) binder {
 		}
 		return total(vec.String, compute, vec.String)(b)
 	}
+}
+
+// cutting is for a function that gives a part of a string. It copies each part at once, which spares the collector.
+func cutting(cut func(s, delimiter string, n int32) (string, error)) expr.Kernel {
+	return kernel.TextRows(vec.String.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
+		column, mask := kernel.Unspread(args[1])
+		values, delimiters, counts := args[0].Strings(), column.Strings(), vec.Values[int32](args[2])
+		return func(dst []byte, row int) ([]byte, error) {
+			part, err := cut(values.At(row), delimiters.At(row&mask), counts[row])
+			return append(dst, part...), err
+		}
+	})
 }
 
 // substringIndex lets delimiters overlap, as Spark does.
