@@ -1,6 +1,7 @@
 package operators_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,49 @@ func TestWhichCallsCanFail(t *testing.T) {
 	} {
 		if e.CanFail() != want {
 			t.Errorf("%s: can fail is %t", e, !want)
+		}
+	}
+}
+
+func TestSelectMatchesTestingEachRow(t *testing.T) {
+	random, names := rand.New(rand.NewPCG(1, 2)), []string{"<", "<=", "=", "!=", ">=", ">", "in"}
+	for range 400 {
+		kind := []vec.Type{vec.Int16.Type(), vec.Int32.Type(), vec.Int64.Type(), vec.Float64.Type(), vec.DecimalOf(30, 0)}[random.IntN(5)]
+		values, picks := make([]any, 1+random.IntN(400)), make([]int32, 1+random.IntN(900))
+		for i := range values {
+			if random.IntN(10) > 0 {
+				values[i] = random.IntN(40) - 20
+			}
+		}
+		for i := range picks {
+			picks[i] = int32(random.IntN(len(values)+1) - 1)
+		}
+		batch := vec.Batch{Columns: []*vec.Column{vec.Of(kind, values...)}, Rows: len(values)}.View(picks)
+		if random.IntN(2) == 0 {
+			batch = batch.Flat()
+		}
+		var conditions []*expr.Expr
+		want := vec.Bitmap(nil).Rows(len(picks))
+		for range random.IntN(5) {
+			name, constants := random.IntN(len(names)), []int{random.IntN(40) - 20}
+			for names[name] == "in" && random.IntN(10) > 0 {
+				constants = append(constants, random.IntN(30)-15)
+			}
+			args := []*expr.Expr{column(kind)}
+			for _, constant := range constants {
+				args = append(args, expr.Lit(kind, constant))
+			}
+			conditions = append(conditions, call(t, names[name], args...))
+			want = slices.DeleteFunc(want, func(row int32) bool {
+				if picks[row] < 0 || values[picks[row]] == nil {
+					return true
+				}
+				v, c := values[picks[row]].(int), constants[0]
+				return ![]bool{v < c, v <= c, v == c, v != c, v >= c, v > c, slices.Contains(constants, v)}[name]
+			})
+		}
+		if got, err := expr.Select(t.Context(), conditions, batch); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("%v of %s: got %v, %v, want %v", conditions, kind, got, err, want)
 		}
 	}
 }

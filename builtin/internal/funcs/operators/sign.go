@@ -31,7 +31,7 @@ func bindNegative(b *expr.Binding) (*expr.Expr, error) {
 			return negated, nil
 		})), nil
 	}
-	return changeIntegerSign(b, func(v int64) int64 { return -v }), nil
+	return changeIntegerSign(b, -1), nil
 }
 
 func bindAbs(b *expr.Binding) (*expr.Expr, error) {
@@ -46,21 +46,32 @@ func bindAbs(b *expr.Binding) (*expr.Expr, error) {
 	case vec.Decimal:
 		return b.TotalCall(t, kernel.Map1(t, decimal.Abs)), nil
 	}
-	return changeIntegerSign(b, func(v int64) int64 { return max(v, -v) }), nil
+	return changeIntegerSign(b, 0), nil
 }
 
-func changeIntegerSign(b *expr.Binding, change func(int64) int64) *expr.Expr {
+// changeIntegerSign negates the negative values, and the others too if always is -1.
+func changeIntegerSign(b *expr.Binding, always int64) *expr.Expr {
 	t := b.Args[0].Type
-	if !b.Env.ANSI && t.IsInteger() {
-		return b.TotalCall(t, kernel.Map1(t, change))
-	}
 	least, _ := kernel.Range(t)
-	return b.Call(t, kernel.Try1(t, func(v int64) (int64, error) {
-		if v == least {
+	wraps := !b.Env.ANSI && t.IsInteger()
+	change := func(v int64) int64 { return v ^ (v>>63 | always) - (v>>63 | always) }
+	careful := kernel.Try1(t, func(v int64) (int64, error) {
+		if v == least && !wraps {
 			return 0, signOverflow(b, v)
 		}
 		return change(v), nil
-	}))
+	})
+	call := b.Call(t, kernel.Each(t, func(out, values []int64) bool {
+		for i, v := range values {
+			if v == least {
+				return false
+			}
+			out[i] = change(v)
+		}
+		return true
+	}, careful))
+	call.Total = wraps
+	return call
 }
 
 func signOverflow(b *expr.Binding, value any) error {
