@@ -30,6 +30,9 @@ type Options struct {
 	NoOptimize bool
 	// Profile gives the report of a run its Timings.
 	Profile bool
+	// BeforeLargePlan, if set, is called before a plan that is known to read many rows runs, so that a program can ready
+	// its heap. Pipelines that run side by side may call it at once.
+	BeforeLargePlan func()
 	// OnEvent, if set, is told of warnings and progress. Within one call its calls come one at a time.
 	OnEvent func(Event)
 }

@@ -130,7 +130,7 @@ def compare(settings: Settings, kernel: Kernel) -> None:
     best = [(runner, min(seconds)) for runner, *seconds in zip(runners, *rounds, strict=True)]
 
     def fastest(form: str) -> float:
-        return min(seconds for runner, seconds in best if runner.form == form)
+        return float(min(seconds for runner, seconds in best if runner.form == form))
 
     print_table(
         f"{kernel.title}, on {rows:,} rows",

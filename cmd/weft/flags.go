@@ -139,5 +139,8 @@ func (a *app) tuneRuntime(options *host.Options) {
 		runtime.GOMAXPROCS(options.Workers)
 	}
 	options.Memory = cmp.Or(options.Memory, host.DefaultMemory())
-	a.tuned.Do(func() { heap.Tune(options.Memory) })
+	if a.expandHeap == nil {
+		a.expandHeap = heap.Tune(options.Memory)
+	}
+	options.BeforeLargePlan = a.expandHeap
 }

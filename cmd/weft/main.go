@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -41,7 +40,8 @@ type app struct {
 	result result
 	// closing is printed last, after any errors.
 	closing string
-	tuned   sync.Once
+	// expandHeap is nil until the runtime is tuned.
+	expandHeap func()
 }
 
 func main() { os.Exit(execute(os.Args[1:])) }

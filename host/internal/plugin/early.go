@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 
+	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/plan"
 )
 
@@ -21,13 +22,7 @@ func (s *Session) startEarly(ctx context.Context, module Module, node plan.Custo
 	if !ok {
 		return
 	}
-	var rows int64
-	plan.Walk(node.Inputs, func(op *plan.Op) {
-		if scan, ok := op.Spec.(*plan.Scan); ok {
-			rows = max(rows, scan.Dataset.EstimateRows())
-		}
-	})
-	if more := min(int64(s.Workers-1), rows/rowsPerEarlyStart); more > 0 {
+	if more := min(int64(s.Workers-1), optimize.LargestScan(node.Inputs)/rowsPerEarlyStart); more > 0 {
 		starter.StartEarly(ctx, node.Class.String(), int(more))
 	}
 }

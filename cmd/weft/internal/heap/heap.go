@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 const (
@@ -21,6 +22,7 @@ const (
 
 // tuner acts after each collection.
 type tuner struct {
+	mutex sync.Mutex
 	limit int64
 	// percent is the GOGC that the tuner chose, or 0 if the user chose one.
 	percent int
@@ -36,8 +38,8 @@ func init() {
 }
 
 // Tune keeps the process near memory bytes, and paces the collector. GOMEMLIMIT and GOGC, if set, have the last word.
-// Call it once.
-func Tune(memory int64) {
+// Call it once. The first collection readies the heap for large work; expand does so sooner, when it costs less.
+func Tune(memory int64) (expand func()) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(memory/8*9, leastLimit))
 	}
@@ -46,6 +48,7 @@ func Tune(memory int64) {
 		t.percent = firstPercent
 	}
 	t.awaitCollection()
+	return t.adjust
 }
 
 func (t *tuner) awaitCollection() {
@@ -54,18 +57,28 @@ func (t *tuner) awaitCollection() {
 }
 
 func (t *tuner) collected() {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/globals:bytes"}}
-	metrics.Read(samples)
-	live := int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
-	if percent := percentFor(live); t.percent != 0 && percent != t.percent {
-		t.percent = percent
-		debug.SetGCPercent(percent)
-	}
-	if size := nextAdvice(live, t.advised, t.limit); size > 0 && os.Getenv("NOHP") == "" {
+	t.adjust()
+	t.awaitCollection()
+}
+
+func (t *tuner) adjust() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if size := nextAdvice(liveBytes(), t.advised, t.limit); size > 0 {
 		t.advised = size
 		adviseHugePages(size)
 	}
-	t.awaitCollection()
+	if percent := percentFor(liveBytes()); t.percent != 0 && percent != t.percent {
+		t.percent = percent
+		debug.SetGCPercent(percent)
+	}
+}
+
+// liveBytes is what GOGC is a percentage of.
+func liveBytes() int64 {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/globals:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
 }
 
 // percentFor returns the GOGC that allows as much garbage as there is live data, and at least leastGarbage.

@@ -23,6 +23,7 @@ func adviseHugePages(size int64) {
 	if !bytes.Contains(mode, []byte("[madvise]")) || refused || size > math.MaxInt/4 || !canMap(2*int(size)) {
 		return
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // or the block would set off a collection that cannot free it
 	limit := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(max(limit, limit+size)) // the sum wraps if there is no limit
 	adviseBlock(int(size))
