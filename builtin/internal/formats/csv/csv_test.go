@@ -1,7 +1,10 @@
 package csv
 
 import (
+	"compress/gzip"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -99,6 +102,29 @@ func TestLastLineDecides(t *testing.T) {
 		got := texttest.Show(Format(), text, format.ReadOptions{Schema: texttest.Schema(t, schema)}, false)
 		if !strings.HasSuffix(got, "7, 'plain', 2026-03-04, 1 | 8, 'salt; café', 2026-04-25, 1.5") {
 			t.Errorf("schema %q: got ...%s", schema, got[max(len(got)-120, 0):])
+		}
+	}
+}
+
+// A plain file is read from many places at once, and a compressed one as a stream.
+func TestBlocksEqualAStream(t *testing.T) {
+	for _, mark := range []string{"", "\ufeff"} {
+		for _, accent := range []string{"é", "\xe9"} {
+			text := mark + "n,s\r\n" + strings.Repeat("1,\"a\r\nb\"\r\n", 20) + "2,caf" + accent + "\r\n3\r\n4," + accent
+			var packed strings.Builder
+			w := gzip.NewWriter(&packed)
+			if _, err := io.WriteString(w, text); errors.Join(err, w.Close()) != nil {
+				t.Fatal("cannot compress")
+			}
+			want := texttest.Show(Format(), packed.String(), format.ReadOptions{}, true)
+			if !strings.Contains(want, "bad 43: 3") {
+				t.Fatalf("got %q", want)
+			}
+			for chunkBytes := 1; chunkBytes < 100; chunkBytes += 3 {
+				if got := texttest.Show(newFormat(chunkBytes), text, format.ReadOptions{}, true); got != want {
+					t.Fatalf("chunks of %d:\n got %q\nwant %q", chunkBytes, got, want)
+				}
+			}
 		}
 	}
 }

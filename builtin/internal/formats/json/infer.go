@@ -26,6 +26,7 @@ type shape struct {
 	visits   int
 	// numbers wait to be looked at together.
 	numbers   []textfile.Span
+	run       int
 	isWaiting bool
 }
 

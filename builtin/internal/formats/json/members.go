@@ -1,6 +1,10 @@
 package json
 
-import "github.com/weft/weft/builtin/internal/formats/textfile"
+import (
+	"math"
+
+	"github.com/weft/weft/builtin/internal/formats/textfile"
+)
 
 const (
 	maxLeadBytes = 64
@@ -34,6 +38,20 @@ type match struct {
 	first byte
 	// absent is how many of the expected members were passed over.
 	absent uint8
+	// whole is the digits before a number's point, and length all its bytes but a sign. With an exponent, length is
+	// more than any guess covers.
+	whole, length uint8
+}
+
+func (m *match) measure(text []byte) {
+	start, end := int(m.value.Start), int(m.value.End)
+	if m.first == '-' {
+		start++
+	}
+	point := digitsEnd(text, start)
+	if m.whole, m.length = uint8(point-start), uint8(min(end-start, math.MaxUint8)); point < end && (text[point] != '.' || digitsEnd(text, point+1) < end) {
+		m.length = math.MaxUint8
+	}
 }
 
 // expectedMembers reads members for as long as they have the leads that are expected, and values that are literals,
@@ -84,6 +102,8 @@ func matchMembersPortable(matches []match, text []byte, pos int, l *lead) (count
 			}
 			if pos, m.value = s.pos, span(at, s.pos); m.first == 'n' {
 				m.value = textfile.Null()
+			} else if m.first <= '9' {
+				m.measure(text)
 			}
 		}
 	}

@@ -44,6 +44,11 @@ func TestMatchMembersAgreesWithItsPortableTwin(t *testing.T) {
 		if atValue && count < wantCount { // it may leave a value to the scanner
 			wantCount, wantEnd, wantAtValue = count, int(want[count].at), true
 		}
+		for i := range got {
+			if got[i].first > '9' || got[i].first == '"' { // only numbers are measured
+				got[i].whole, got[i].length = 0, 0
+			}
+		}
 		if count != wantCount || end != wantEnd || atValue != wantAtValue || !slices.Equal(got[:count], want[:count]) {
 			t.Fatalf("%q: got %v to %d, want %v to %d", text, got[:count], end, want[:wantCount], wantEnd)
 		}

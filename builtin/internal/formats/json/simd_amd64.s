@@ -94,6 +94,8 @@ compare:
 	TZCNTL AX, R13
 	JZ     value
 	ADDQ   SI, R11
+	MOVB   R13, match_whole(DI)
+	MOVB   R12, match_length(DI)
 
 	// A leading zero stands alone.
 	MOVBLZX (R11), AX

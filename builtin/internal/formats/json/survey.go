@@ -7,7 +7,8 @@ import (
 	"github.com/weft/weft/builtin/internal/formats/textfile"
 )
 
-// numberRun is how many numbers of a shape are looked at together.
+// numberRun is the most numbers of a shape that are looked at together. The first runs are short, so that its guess
+// soon covers the rest.
 const numberRun = 256
 
 // surveyor reads the shapes of one chunk.
@@ -21,8 +22,9 @@ func (s *surveyor) addNumber(h *shape, number textfile.Span) {
 	if !h.isWaiting {
 		h.isWaiting, s.waiting = true, append(s.waiting, h)
 	}
-	if h.numbers = append(h.numbers, number); len(h.numbers) == numberRun {
+	if h.numbers = append(h.numbers, number); len(h.numbers) >= h.run {
 		s.observeNumbers(h)
+		h.run = min(2*h.run+1, numberRun)
 	}
 }
 
@@ -154,7 +156,8 @@ func (h *shape) readExpected(s *surveyor, f *field) (last *field, atValue bool) 
 		case m.first > '9':
 			inner.guess.AddBool()
 			inner.scalars = true
-		case inner.isWaiting && len(inner.numbers) < numberRun-1:
+		case inner.guess.Covers(int(m.whole), int(m.length)):
+		case inner.isWaiting && len(inner.numbers) < inner.run-1:
 			inner.numbers = append(inner.numbers, m.value)
 		default:
 			s.addNumber(inner, m.value)

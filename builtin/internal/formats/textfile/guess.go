@@ -268,7 +268,7 @@ func (g *Guess) AddNumber(text []byte, mark byte) bool {
 		}
 		seen |= sawExponent
 	}
-	if whole+scale > 15 || (end < len(text) && len(bytes.TrimLeft(text[end+1:], "+-")) > 2) { // or an exponent past 99
+	if whole+scale > doubleDigits || (end < len(text) && len(bytes.TrimLeft(text[end+1:], "+-")) > 2) { // or an exponent past 99
 		if !g.saw(sawBeyondDouble) && !doubleHolds(text, mark) {
 			seen |= sawBeyondDouble
 		}

@@ -13,6 +13,8 @@ const (
 	numberWindow = 32
 	// leadingLimit bounds the digits before the last sixteen, so that all fit a bigint.
 	leadingLimit = 922
+	// doubleDigits is how many digits a double always holds.
+	doubleDigits = 15
 	// tileRows keeps a run of numbers in the first-level cache.
 	tileRows = 256
 )
@@ -29,11 +31,14 @@ type number struct {
 
 func (n *number) signed(value int64) int64 { return value ^ -int64(n.negative) + int64(n.negative) }
 
-func readNumbersPortable(numbers []number, cells Cells, mark byte) {
+// readNumbersPortable only checks the numbers of up to short digits, and leaves their digits 0.
+func readNumbersPortable(numbers []number, cells Cells, mark, short byte) {
 	for row := range numbers {
 		numbers[row] = number{}
 		if span := cells.Spans[row*cells.Stride]; span.End > numberWindow && span.End-span.Start <= numberWindow {
-			numbers[row] = numberOf(span.Of(cells.Text), mark)
+			if numbers[row] = numberOf(span.Of(cells.Text), mark); numbers[row].count <= short {
+				numbers[row].digits = 0
+			}
 		}
 	}
 }
@@ -69,7 +74,7 @@ func parseNumbers[T vec.Fixed](p *parser, convert func(values []T, numbers []num
 	for from := 0; from < p.Rows; from += tileRows {
 		cells := p.tile(from)
 		numbers := tile[:cells.Rows]
-		readNumbers(numbers, cells, p.mark)
+		readNumbers(numbers, cells, p.mark, 0)
 		convert(values[from:], numbers)
 		for i := range numbers {
 			if numbers[i].count == 0 {
@@ -184,7 +189,7 @@ func (g *Guess) ObserveNumbers(cells Cells, style *Style) {
 			}
 		}
 		numbers := tile[:some.Rows]
-		readNumbers(numbers, some, mark)
+		readNumbers(numbers, some, mark, doubleDigits)
 		for row := 0; ; row++ {
 			if row += g.confirmed(numbers[row:], mark, style.Mark != 0); row == len(numbers) {
 				break
@@ -196,10 +201,19 @@ func (g *Guess) ObserveNumbers(cells Cells, style *Style) {
 	}
 }
 
+// Covers reports whether a number without a leading zero or an exponent would leave the guess as it is, if the mark is
+// given as a point. The number has so many digits before any point, and so many bytes after any sign.
+func (g *Guess) Covers(whole, length int) bool {
+	if whole == length {
+		return whole <= min(g.whole, doubleDigits) && g.seen&sawInteger != 0
+	}
+	return length <= doubleDigits+1 && whole <= g.whole && length-whole-1 <= g.scale && g.seen&sawSurePoint != 0
+}
+
 // confirmed returns how many numbers at the start would not change the guess.
 func (g *Guess) confirmed(numbers []number, mark byte, markIsGiven bool) int {
 	integers, marks, sure := g.saw(sawInteger), g.saw(markSighting(mark, false)), g.saw(markSighting(mark, true)&(sawSurePoint|sawSureComma))
-	mostWhole, mostScale, short := g.whole, g.scale, uint8(15)
+	mostWhole, mostScale, short := g.whole, g.scale, uint8(doubleDigits)
 	if g.saw(sawBeyondDouble) {
 		short = numberWindow
 	}

@@ -66,10 +66,10 @@ func randomNumbers(r *rand.Rand, count int) []string {
 
 func TestReadNumbersEqualsItsPortableTwin(t *testing.T) {
 	values := randomNumbers(rand.New(rand.NewPCG(1, 0)), 100_000)
-	for _, mark := range []byte(".,") {
+	for mark, short := range map[byte]byte{'.': 0, ',': 2} {
 		got, want := make([]number, len(values)), make([]number, len(values))
-		readNumbers(got, cellsOf(values), mark)
-		readNumbersPortable(want, cellsOf(values), mark)
+		readNumbers(got, cellsOf(values), mark, short)
+		readNumbersPortable(want, cellsOf(values), mark, short)
 		for i := range got {
 			if got[i] != want[i] {
 				t.Fatalf("%q with %q: got %v, want %v", values[i], mark, got[i], want[i])
@@ -164,6 +164,28 @@ func TestConfirmedNumbersChangeNoGuess(t *testing.T) {
 		if got != want {
 			t.Fatalf("%q with %q: got %v, want %v", values, style.Mark, got, want)
 		}
+	}
+}
+
+func TestCoveredNumbersChangeNoGuess(t *testing.T) {
+	r, covered := rand.New(rand.NewPCG(7, 0)), 0
+	for range 20_000 {
+		var g Guess
+		for range 4 {
+			whole := "9" + randomText(r, "0123456789", r.IntN(18))
+			text, before := whole+("." + randomText(r, "0123456789", 1+r.IntN(9)))[r.IntN(2):], g
+			if !strings.Contains(text, ".") {
+				whole = text
+			}
+			if g.AddNumber([]byte(text), '.'); before.Covers(len(whole), len(text)) {
+				if covered++; g != before {
+					t.Fatalf("%s changes %v to %v", text, before, g)
+				}
+			}
+		}
+	}
+	if covered < 5000 {
+		t.Errorf("only %d were covered", covered)
 	}
 }
 

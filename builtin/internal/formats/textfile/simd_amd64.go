@@ -19,12 +19,12 @@ func census(text []byte) (lineEnds int64, ascii bool) {
 	return lineEnds + more, ascii && highBits == 0
 }
 
-func readNumbers(numbers []number, cells Cells, mark byte) {
+func readNumbers(numbers []number, cells Cells, mark, short byte) {
 	if !HasAVX2() || len(numbers) == 0 {
-		readNumbersPortable(numbers, cells, mark)
+		readNumbersPortable(numbers, cells, mark, short)
 		return
 	}
-	readNumbersAVX2(numbers, cells.Text, cells.Spans[:(len(numbers)-1)*cells.Stride+1], cells.Stride, mark)
+	readNumbersAVX2(numbers, cells.Text, cells.Spans[:(len(numbers)-1)*cells.Stride+1], cells.Stride, mark, short)
 }
 
 func isUTF8(text []byte) bool {
@@ -45,7 +45,7 @@ func isUTF8(text []byte) bool {
 func censusAVX2(text []byte) (lineEnds int64, highBits uint32)
 
 //go:noescape
-func readNumbersAVX2(numbers []number, text []byte, spans []Span, stride int, mark byte)
+func readNumbersAVX2(numbers []number, text []byte, spans []Span, stride int, mark, short byte)
 
 // isUTF8AVX2 checks each byte after the first three, a multiple of 32, against those before it.
 //

@@ -43,14 +43,15 @@ loop:
 	VZEROUPPER
 	RET
 
-// func readNumbersAVX2(numbers []number, text []byte, spans []Span, stride int, mark byte)
-TEXT ·readNumbersAVX2(SB), NOSPLIT, $0-81
+// func readNumbersAVX2(numbers []number, text []byte, spans []Span, stride int, mark, short byte)
+TEXT ·readNumbersAVX2(SB), NOSPLIT, $0-82
 	MOVQ         numbers_base+0(FP), DI
 	MOVQ         numbers_len+8(FP), R8
 	MOVQ         text_base+24(FP), SI
 	MOVQ         spans_base+48(FP), R9
 	MOVQ         stride+72(FP), R10
 	LEAQ         lastBytes<>(SB), R11
+	MOVBLZX      short+81(FP), R13
 	MOVBLZX      mark+80(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTB X0, Y0
@@ -105,6 +106,9 @@ loop:
 	ANDL      $31, DX
 	MOVB      CX, number_count(DI)
 	MOVB      DX, number_scale(DI)
+	XORL      AX, AX
+	CMPL      CX, R13
+	JBE       store
 
 	// Pairs, then fours, then eights of digits.
 	VPMADDUBSW   Y3, Y6, Y6
@@ -123,7 +127,9 @@ loop:
 	ADDQ         CX, AX
 	IMUL3Q       $100000000, AX, AX
 	ADDQ         BX, AX
-	MOVQ         AX, number_digits(DI)
+
+store:
+	MOVQ AX, number_digits(DI)
 
 next:
 	LEAQ (R9)(R10*8), R9

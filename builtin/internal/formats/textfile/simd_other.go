@@ -6,6 +6,8 @@ import "unicode/utf8"
 
 func census(text []byte) (lineEnds int64, ascii bool) { return censusPortable(text) }
 
-func readNumbers(numbers []number, cells Cells, mark byte) { readNumbersPortable(numbers, cells, mark) }
+func readNumbers(numbers []number, cells Cells, mark, short byte) {
+	readNumbersPortable(numbers, cells, mark, short)
+}
 
 func isUTF8(text []byte) bool { return utf8.Valid(text) }
