@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/weft/weft/host/vec"
 )
 
 func randomPattern(random *rand.Rand, depth int) string {
@@ -67,5 +69,30 @@ func TestAnAutomatonThatOutgrowsItsRoomLeavesTheSearchToGo(t *testing.T) {
 	got := allSpans(m, string(text)+"a"+strings.Repeat("b", 20)+"c")
 	if !slices.Equal(got, []int{40000, 40022, 40021, 40022}) || m.automaton.restarts < 2 {
 		t.Errorf("got %v after %d starts", got, m.automaton.restarts)
+	}
+}
+
+func TestReplacingASetByBytesMatchesReplacingEachMatch(t *testing.T) {
+	random, letters := rand.New(rand.NewPCG(9, 10)), []string{"a", "b", "1", "2", " ", "é", "語", "\xff"}
+	for _, source := range []string{`\d`, `\d+`, `\W`, `\W+`, `[^a]+`, `[aé]+`, `\p{L}+`, `.`} {
+		p, _ := compile(source)
+		for round := range 100 {
+			in, replacement := vec.MakeStrings(0, 0), "<-é-é->"[:[]int{0, 1, 4, 8, 9}[random.IntN(5)]]
+			for range 5 {
+				for range random.IntN(200) {
+					in.Data = append(in.Data, letters[random.IntN(5+round%2*3)]...)
+				}
+				in.End()
+			}
+			got, ok := p.replaceSet(&in, []byte(replacement))
+			if !ok && round%2 == 0 && len(replacement) <= 8 {
+				t.Fatalf("%s refused ASCII", source)
+			}
+			for row := 0; ok && row < in.Len(); row++ {
+				if want, _ := replaced(p, in.At(row), replacement); got.At(row) != want {
+					t.Fatalf("%s on %q: got %q, want %q", source, in.At(row), got.At(row), want)
+				}
+			}
+		}
 	}
 }

@@ -2,6 +2,7 @@ package regexes
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -29,10 +30,10 @@ func bindReplace(b *expr.Binding) (*expr.Expr, error) {
 		return nil, b.Errorf(3, "the position must be at least 1")
 	}
 	return bindSearch(b, vec.String.Type(), func(s *search) expr.Kernel {
-		return kernel.TextRows(vec.String.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
+		byRow := kernel.TextRows(vec.String.Type(), func(args []*vec.Column) func([]byte, int) ([]byte, error) {
 			column, mask := kernel.Unspread(args[2])
 			texts, replacements := args[0].Strings(), column.Strings()
-			plain := !bytes.ContainsAny(replacements.Data[replacements.Offsets[0]:][:replacements.Size()], `$\`)
+			plain := isPlain(replacements)
 			return func(dst []byte, row int) ([]byte, error) {
 				text := texts.At(row)
 				kept := utf16Offset(text, int(position)-1)
@@ -45,7 +46,20 @@ func bindReplace(b *expr.Binding) (*expr.Expr, error) {
 				return s.replaceAll(dst, replacements.At(row&mask), plain)
 			}
 		})
+		return func(ctx context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
+			if one, constant := args[2].Constant(); constant && s.pattern != nil && position == 1 && isPlain(one.Strings()) {
+				if out, ok := s.replaceSet(args[0].Strings(), one.Strings().Bytes(0)); ok {
+					return vec.NewStrings(vec.String.Type(), out, kernel.Valid(args...)), nil
+				}
+			}
+			return byRow(ctx, args, rows)
+		}
 	}, vec.String, vec.Int32)
+}
+
+// isPlain reports whether no replacement has anything to expand.
+func isPlain(replacements *vec.Strings) bool {
+	return !bytes.ContainsAny(replacements.Data[replacements.Offsets[0]:][:replacements.Size()], `$\`)
 }
 
 // utf16Offset returns the number of bytes in the first UTF-16 units of text, which is how Spark counts here.
@@ -59,7 +73,7 @@ func utf16Offset(text string, units int) int {
 	return len(text)
 }
 
-// replaceAll appends the text with its matches replaced. A plain replacement has nothing to expand.
+// replaceAll appends the text with its matches replaced.
 func (m *matcher) replaceAll(dst []byte, replacement string, plain bool) (_ []byte, err error) {
 	done := 0
 	for m.next() {
