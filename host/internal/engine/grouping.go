@@ -127,7 +127,7 @@ func (g *grouping) makeRoom(w *worker) error {
 
 // partition makes the first partitions, unless they are made.
 func (g *grouping) partition(bits int) {
-	const leastPiece = 8 << 10
+	const leastPiece = 2 << 10
 	g.partitioned.Do(func() {
 		if g.space.Floor()>>bits < 2*leastPiece {
 			bits = groupBits
