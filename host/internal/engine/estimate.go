@@ -5,6 +5,8 @@ import (
 	"github.com/weft/weft/host/plan"
 )
 
+const unknownRows = 1e12
+
 // estimate is how many rows an operator may give, and how many it would if nothing under it were filtered.
 type estimate struct{ rows, whole float64 }
 
@@ -14,7 +16,7 @@ func (o *operator) size() estimate { return estimate{o.estimate, o.unfiltered} }
 
 // guessSize works from the inputs' estimates. A source of unknown size is taken to be large.
 func (o *operator) guessSize() estimate {
-	const unknown, grouped = 1e12, 0.25
+	const grouped = 0.25
 	var sum estimate
 	for _, input := range o.inputs {
 		sum = estimate{sum.rows + input.estimate, sum.whole + input.unfiltered}
@@ -24,7 +26,7 @@ func (o *operator) guessSize() estimate {
 		if rows := float64(spec.Dataset.EstimateRows()); rows >= 0 {
 			return estimate{rows, rows}
 		}
-		return estimate{unknown, unknown}
+		return estimate{unknownRows, unknownRows}
 	case *plan.Filter:
 		return sum.keeping(shareKept(spec.Conditions))
 	case *plan.Lookup:
@@ -40,6 +42,17 @@ func (o *operator) guessSize() estimate {
 		return estimateJoin(spec, o.inputs[0].size(), o.inputs[1].size())
 	}
 	return sum
+}
+
+// isWholeSource reports whether the operator gives every row of a source that knows its size.
+func (o *operator) isWholeSource() bool {
+	switch spec := o.Spec.(type) {
+	case *plan.Project:
+		return o.inputs[0].isWholeSource()
+	case *plan.Scan:
+		return o.estimate < unknownRows && len(spec.Filters)+len(o.keyFilters) == 0 && !spec.Live
+	}
+	return false
 }
 
 // shareKept goes by the strictest condition alone, as conditions are seldom independent.

@@ -24,6 +24,8 @@ type joiner struct {
 	residual     []*expr.Expr
 	// tagged says that both sides, and then the output, carry positions as their last columns.
 	tagged bool
+	// sidesFixed says that the user chose the build side.
+	sidesFixed bool
 	// opened is the probe side, between reconsider and openProbe.
 	opened *stream
 }
@@ -57,7 +59,7 @@ func (o *operator) newJoiner(spec *plan.Join) *joiner {
 		j.keyTypes, j.nullSafe = append(j.keyTypes, found[0].Left.Type), append(j.nullSafe, found[0].NullSafe)
 	}
 	buildLeft := o.inputs[0].estimate < o.inputs[1].estimate
-	if spec.Broadcast[0] != spec.Broadcast[1] {
+	if j.sidesFixed = spec.Broadcast[0] != spec.Broadcast[1]; j.sidesFixed {
 		buildLeft = spec.Broadcast[0]
 	}
 	if j.build, j.probe = right, left; buildLeft {
@@ -127,14 +129,19 @@ func (o *operator) join(ctx context.Context, spec *plan.Join) (stream, error) {
 	j, rows := o.newJoiner(spec), o.newHeldRows(1)
 	defer j.closeProbe()
 	in, err := j.openSide(ctx, &j.build)
-	if err == nil {
-		err = o.drainInOrder(ctx, in, rows.add)
+	if err != nil {
+		return stream{}, err
 	}
-	sets, mayChangeSides := o.space.Lease(8), rows.Rows >= fewestToReconsider && spec.Broadcast[0] == spec.Broadcast[1]
-	if err == nil {
-		err = j.siftProbe(rows, sets, mayChangeSides)
+	rest, ended, err := o.readAhead(ctx, in, rows, func(int64) bool { return rows.spilled.Load() })
+	if err == nil && !ended {
+		// The rows that are yet to come go straight to their partitions.
+		return j.partitioned(ctx, followedBy(rows.stream(), rest), true)
 	}
-	if err == nil && mayChangeSides {
+	sets := o.space.Lease(8)
+	if err = rest.abandon(err); err == nil {
+		err = j.siftProbe(rows, sets)
+	}
+	if err == nil && j.mayChangeSides(rows.Rows) {
 		rows, err = j.reconsider(ctx, rows)
 	}
 	if err != nil {
@@ -148,7 +155,7 @@ func (o *operator) join(ctx context.Context, spec *plan.Join) (stream, error) {
 func (j *joiner) joinWith(ctx context.Context, rows heldRows) (stream, error) {
 	lease := j.space.Lease(1)
 	if rows.Rows > 0 && !j.fits(lease, rows.Rows, rows.Bytes) {
-		return j.partitioned(ctx, rows)
+		return j.partitioned(ctx, rows.stream(), false)
 	}
 	table, err := j.load(ctx, rows.Buffer)
 	if rows.close(); err != nil {

@@ -15,14 +15,20 @@ const fewestToReconsider = 64 << 10
 type heldRows struct {
 	*spill.Buffer
 	store *spill.Store
+	// spilled may be read while rows are added.
+	spilled *atomic.Bool
 }
 
 func (o *operator) newHeldRows(parts int) heldRows {
 	store := o.space.NewStore(parts)
-	return heldRows{store.NewBuffer(), store}
+	return heldRows{store.NewBuffer(), store, new(atomic.Bool)}
 }
 
-func (h heldRows) add(_ *worker, batch vec.Batch) error { return h.Add(batch) }
+func (h heldRows) add(_ *worker, batch vec.Batch) error {
+	err := h.Add(batch)
+	h.spilled.Store(h.Spilled)
+	return err
+}
 
 func (h heldRows) close() {
 	h.Drop()
@@ -30,6 +36,15 @@ func (h heldRows) close() {
 }
 
 func (h heldRows) stream() stream { return replay(h.Buffer).onClose(h.close) }
+
+// mayChangeSides reports whether the probe side could be much smaller than a build side of so many rows.
+func (j *joiner) mayChangeSides(buildRows int64) bool {
+	if j.sidesFixed || buildRows < fewestToReconsider {
+		return false
+	}
+	probe := j.inputs[j.probe.input]
+	return !probe.isWholeSource() || probe.estimate < float64(buildRows)
+}
 
 // reconsider checks the estimates against the facts, given all rows of the build side. If the probe side ends within
 // half as many, the two change places. Only row counts decide, so the output's order does not depend on the budget.
@@ -40,7 +55,8 @@ func (j *joiner) reconsider(ctx context.Context, build heldRows) (heldRows, erro
 		return build, err
 	}
 	ahead := j.newHeldRows(4)
-	rest, ended := j.readAhead(ctx, in, ahead, build.Rows/2)
+	// A failure is left for the rest to give, as a limit may never get that far.
+	rest, ended, _ := j.readAhead(ctx, in, ahead, func(rows int64) bool { return rows > build.Rows/2 })
 	if ended && ahead.Rows <= build.Rows/2 {
 		j.build, j.probe = j.probe, j.build
 		build, ahead = ahead, build
@@ -50,14 +66,13 @@ func (j *joiner) reconsider(ctx context.Context, build heldRows) (heldRows, erro
 	return build, nil
 }
 
-// readAhead runs a stream until it has given more than so many rows, and returns the rest of it. A failure is left for
-// the rest to give, as a limit may never get that far.
-func (o *operator) readAhead(ctx context.Context, in stream, into heldRows, most int64) (rest stream, ended bool) {
+// readAhead runs a stream until it has given enough rows, and returns the rest of it, which repeats any failure.
+func (o *operator) readAhead(ctx context.Context, in stream, into heldRows, enough func(rows int64) bool) (rest stream, ended bool, failure error) {
 	// What next opens must outlive the workers that read ahead.
 	opening, cancel := context.WithCancel(ctx)
 	var rows atomic.Int64
 	start := stream{close: func() error { return nil }, next: func(context.Context) (morsel, error) {
-		if rows.Load() > most {
+		if enough(rows.Load()) {
 			return nil, nil
 		}
 		m, err := in.next(opening)
@@ -76,11 +91,11 @@ func (o *operator) readAhead(ctx context.Context, in stream, into heldRows, most
 			return err
 		}, nil
 	}}
-	failure := o.drainInOrder(ctx, start, into.add)
+	failure = o.drainInOrder(ctx, start, into.add)
 	if rest = in.onClose(cancel); failure != nil || ended {
 		rest.next = func(context.Context) (morsel, error) { return nil, failure }
 	}
-	return rest, ended && failure == nil
+	return rest, ended && failure == nil, failure
 }
 
 // followedBy returns two streams that are already open, end to end.

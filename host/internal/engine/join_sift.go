@@ -20,10 +20,10 @@ type keyFilter struct {
 
 // siftProbe tells the scans under the probe side, which is not open yet, what keys the build side has. How many rows
 // they then drop depends on timing and on the budget, so no count that settles an order which matters may see them.
-func (j *joiner) siftProbe(rows heldRows, lease *spill.Lease, mayChangeSides bool) error {
+func (j *joiner) siftProbe(rows heldRows, lease *spill.Lease) error {
 	const fewestBatches, fewestTimesLarger = 4, 3
 	probe := j.inputs[j.probe.input]
-	if rows.Spilled || (mayChangeSides && j.orderMatters) || j.probe.outer || (j.kind == plan.Anti && j.probe.input == 0) ||
+	if rows.Spilled || (j.orderMatters && !j.sidesFixed && rows.Rows >= fewestToReconsider) || j.probe.outer || (j.kind == plan.Anti && j.probe.input == 0) ||
 		probe.unfiltered < float64(max(fewestBatches*int64(j.BatchRows), fewestTimesLarger*rows.Rows)) || !allSafe(j.probe.computed) {
 		return nil
 	}

@@ -12,12 +12,14 @@ import (
 
 // partitioned joins when the build side does not fit: both sides are dealt out by their keys, and each pair of
 // partitions is joined alone. Where order matters, a sort then gives the one that the join has in memory.
-func (j *joiner) partitioned(ctx context.Context, rows heldRows) (stream, error) {
+// Unsettled says that the build side has not been counted, so the two may yet change places.
+func (j *joiner) partitioned(ctx context.Context, rows stream, unsettled bool) (stream, error) {
 	j.tagged = j.orderMatters
-	build, err := j.partition(ctx, &j.build, rows.stream())
+	build, err := j.partition(ctx, &j.build, rows)
 	if err != nil {
 		return stream{}, err
 	}
+	unsettled = unsettled && j.mayChangeSides(rowsIn(build))
 	in, err := j.openProbe(ctx)
 	if err != nil {
 		return stream{}, err
@@ -26,7 +28,10 @@ func (j *joiner) partitioned(ctx context.Context, rows heldRows) (stream, error)
 	if err != nil {
 		return stream{}, err
 	}
-	total := rows.Rows
+	if unsettled && rowsIn(probe) <= rowsIn(build)/2 {
+		j.build, j.probe, build, probe = j.probe, j.build, probe, build
+	}
+	total := rowsIn(build)
 	out := numbered(spill.Fanout, func(w *worker, i int, emit emitter) error {
 		return j.joinPartition(w, build.Buffers[i], probe.Buffers[i], total, 1, emit)
 	}).onClose(build.Close).onClose(probe.Close)
@@ -41,6 +46,13 @@ func (j *joiner) partitioned(ctx context.Context, rows heldRows) (stream, error)
 	return out.mapped(func(_ *worker, batch vec.Batch, emit emitter) error {
 		return emit(vec.Batch{Columns: batch.Columns[:width:width], Rows: batch.Rows})
 	}), err
+}
+
+func rowsIn(partitions *spill.Partitions) (rows int64) {
+	for _, buffer := range partitions.Buffers {
+		rows += buffer.Rows
+	}
+	return rows
 }
 
 func (j *joiner) partition(ctx context.Context, side *joinSide, in stream) (*spill.Partitions, error) {

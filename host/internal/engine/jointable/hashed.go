@@ -12,7 +12,7 @@ import (
 // its first row. Each goroutine fills one part of the slots, within which probing wraps around.
 type hashed struct {
 	slots []uint64
-	// words is by row, and nil if the slots have room for whole words.
+	// words is by row, and nil if the slots have room for whole words, or if the caller checks the keys themselves.
 	words          []uint64
 	rowBits, shift uint
 	partMask       uint32
@@ -31,15 +31,19 @@ func newHashed(crew Crew, p packing, rows vec.Batch) (*hashed, int, error) {
 		partMask: uint32(1<<slotBits/parts - 1),
 	}
 	// Whole words must also differ from what is left of absent.
-	if p.size >= absent>>h.rowBits {
-		h.words = make([]uint64, rows.Rows)
+	var words []uint64
+	if p.hashOf != nil || p.size >= absent>>h.rowBits {
+		words = make([]uint64, rows.Rows)
 		err := crew.share(rows, func(int) func(int, vec.Batch) {
 			var k packer
-			return func(first int, block vec.Batch) { copy(h.words[first:], k.pack(p, block)) }
+			return func(first int, block vec.Batch) { copy(words[first:], k.pack(p, block)) }
 		})
 		if err != nil {
 			return nil, 0, err
 		}
+	}
+	if p.hashOf == nil {
+		h.words = words
 	}
 	var count atomic.Int64
 	var crowded atomic.Bool
@@ -47,7 +51,13 @@ func newHashed(crew Crew, p packing, rows vec.Batch) (*hashed, int, error) {
 		var k packer
 		f := filler{hashed: h, start: uint32(part) * (h.partMask + 1)}
 		clear(h.slots[f.start:][:h.partMask+1]) // a fresh page that is read before it is written faults twice
-		err := eachBlock(ctx, rows, 0, rows.Rows, func(first int, block vec.Batch) { f.add(k.pack(p, block), first) })
+		err := eachBlock(ctx, rows, 0, rows.Rows, func(first int, block vec.Batch) {
+			if words != nil {
+				f.add(words[first:][:block.Rows], first)
+			} else {
+				f.add(k.pack(p, block), first)
+			}
+		})
 		if count.Add(int64(f.count)); f.count == h.partMask && parts > 1 {
 			crowded.Store(true)
 		}

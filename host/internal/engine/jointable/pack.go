@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/weft/weft/host/internal/engine/keys"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -84,6 +85,8 @@ type packing struct {
 	spans []span
 	// size is above every word.
 	size uint64
+	// hashOf, in place of spans, is the types of keys that do not pack. Their words are hashes.
+	hashOf []vec.Type
 }
 
 func newPacking(spans []span) (p packing, fits bool) {
@@ -101,18 +104,34 @@ func newPacking(spans []span) (p packing, fits bool) {
 
 // packer holds one goroutine's memory for packing.
 type packer struct {
-	words []uint64
-	wide  []int64
+	words   []uint64
+	wide    []int64
+	encoder *keys.Encoder
 }
 
-func (k *packer) pack(p packing, keys vec.Batch) []uint64 {
-	k.words = resize(k.words, keys.Rows)
-	for i, c := range keys.Columns {
+func (k *packer) pack(p packing, rows vec.Batch) []uint64 {
+	if k.words = resize(k.words, rows.Rows); p.hashOf != nil {
+		return k.hash(p.hashOf, rows)
+	}
+	for i, c := range rows.Columns {
 		if values := Integers(c, &k.wide); i == 0 {
 			firstDigits(k.words, values, p.spans[i])
 		} else {
 			nextDigits(k.words, values, p.spans[i])
 		}
+		blankNulls(k.words, c.Valid())
+	}
+	return k.words
+}
+
+func (k *packer) hash(types []vec.Type, rows vec.Batch) []uint64 {
+	if k.encoder == nil {
+		k.encoder = keys.NewEncoder(types)
+	}
+	for row, hash := range k.encoder.Hash(rows) {
+		k.words[row] = min(hash, absent-1)
+	}
+	for _, c := range rows.Columns {
 		blankNulls(k.words, c.Valid())
 	}
 	return k.words

@@ -16,19 +16,14 @@ type Set struct {
 	exact bool
 	marks []uint64
 	shift uint
-	tools sync.Pool // of *setTools
-}
-
-type setTools struct {
-	packer
-	encoder *keys.Encoder
+	tools sync.Pool // of *packer
 }
 
 // NewSet returns the set of the values in some columns of one type, or nil if reserve refuses its bytes.
 func NewSet(t vec.Type, columns []*vec.Column, reserve func(bytes int64) bool) *Set {
 	s, rows := &Set{t: t, span: emptySpan()}, 0
-	s.tools.New = func() any { return &setTools{encoder: keys.NewEncoder([]vec.Type{t})} }
-	tools := s.tools.Get().(*setTools)
+	s.tools.New = func() any { return &packer{encoder: keys.NewEncoder([]vec.Type{t})} }
+	tools := s.tools.Get().(*packer)
 	for _, c := range columns {
 		if rows += c.Len(); IsInteger(t) {
 			s.span = s.span.with(spanOf(c, &tools.wide))
@@ -51,7 +46,7 @@ func NewSet(t vec.Type, columns []*vec.Column, reserve func(bytes int64) bool) *
 	return s
 }
 
-func (s *Set) add(tools *setTools, c *vec.Column) {
+func (s *Set) add(tools *packer, c *vec.Column) {
 	if !s.exact {
 		for _, hash := range s.hashes(tools, c) {
 			s.marks[hash>>(s.shift&63)] |= pattern(hash)
@@ -69,7 +64,7 @@ func alone(c *vec.Column) vec.Batch { return vec.Batch{Columns: []*vec.Column{c}
 
 func pattern(hash uint64) uint64 { return 1<<(hash>>14&63) | 1<<(hash>>20&63) | 1<<(hash>>26&63) }
 
-func (s *Set) hashes(tools *setTools, c *vec.Column) []uint64 {
+func (s *Set) hashes(tools *packer, c *vec.Column) []uint64 {
 	if !IsInteger(s.t) {
 		return tools.encoder.Hash(alone(c))
 	}
@@ -103,7 +98,7 @@ func (s *Set) Bounds() *vec.Column {
 
 // Test says which rows may be in the set, and how many. What it says of a NULL means nothing.
 func (s *Set) Test(c *vec.Column) (held []bool, count int) {
-	tools := s.tools.Get().(*setTools)
+	tools := s.tools.Get().(*packer)
 	defer s.tools.Put(tools)
 	held = make([]bool, c.Len())
 	if s.exact {

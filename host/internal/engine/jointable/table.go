@@ -60,48 +60,69 @@ type Table struct {
 	// The rows of key k are Members[Starts[k]:Starts[k+1]], ascending. Both are nil when key k has just row k.
 	Starts, Members []int32
 
-	// Integers that pack into a word have direct or hashed, and the number of a key is its first row.
+	// With direct or hashed, the number of a key is its first row.
 	packing packing
 	direct  direct
 	hashed  *hashed
+	// rows confirm what a hash finds.
+	rows vec.Batch
+	// general serves any keys, but is built by one goroutine.
 	general *keys.Table
 }
 
 // New indexes flat columns of keys. A NULL matches nothing, unless its column is nullSafe. With list, Starts and Members
 // are never nil.
 func New(crew Crew, rows vec.Batch, nullSafe []bool, list bool) (*Table, error) {
-	t, packs := &Table{}, len(rows.Columns) > 0
+	t, simple := &Table{}, len(rows.Columns) > 0
 	var matchable vec.Bitmap
 	for i, c := range rows.Columns {
 		hasNulls := c.NullCount() > 0
-		if packs = packs && IsInteger(c.Type) && (!hasNulls || !nullSafe[i]); hasNulls && !nullSafe[i] {
+		if simple = simple && (IsInteger(c.Type) || c.Type.IsBytes()) && (!hasNulls || !nullSafe[i]); hasNulls && !nullSafe[i] {
 			matchable = matchable.And(c.Valid())
 		}
 	}
-	if packs {
-		if err := t.indexWords(crew, rows); err != nil {
-			return nil, err
+	if simple {
+		if done, err := t.indexSimple(crew, rows, matchable, list); done || err != nil {
+			return t, err
 		}
 	}
-	if t.direct == nil && t.hashed == nil {
-		return t, crew.Run(1, func(ctx context.Context, _ int) error { return t.indexAny(ctx, rows, matchable, list) })
+	t = &Table{}
+	return t, crew.Run(1, func(ctx context.Context, _ int) error { return t.indexAny(ctx, rows, matchable, list) })
+}
+
+// indexSimple takes integers and strings. It gives up if the hashes of two keys are alike.
+func (t *Table) indexSimple(crew Crew, rows vec.Batch, matchable vec.Bitmap, list bool) (done bool, err error) {
+	if err := t.choosePacking(crew, rows); err != nil {
+		return false, err
 	}
-	if !list && t.Keys == matchable.Count(rows.Rows) {
-		return t, nil
+	const slotsPerRow, fewSlots = 6, 1 << 10
+	if t.packing.hashOf == nil && t.packing.size <= uint64(slotsPerRow*rows.Rows+fewSlots) {
+		t.direct, t.Keys, err = newDirect(crew, t.packing, rows)
+	} else if t.hashed, t.Keys, err = newHashed(crew, t.packing, rows); t.hashed == nil {
+		return false, err
+	}
+	if err != nil || (!list && t.Keys == matchable.Count(rows.Rows)) {
+		return true, err
 	}
 	numbers := make([]int32, rows.Rows)
-	err := crew.share(rows, func(int) func(int, vec.Batch) {
+	err = crew.share(rows, func(int) func(int, vec.Batch) {
 		cursor := t.NewCursor()
 		return func(first int, block vec.Batch) { cursor.Find(block, numbers[first:first+block.Rows]) }
 	})
-	if err == nil {
-		t.listMembers(numbers, rows.Rows, matchable)
+	for row, number := range numbers {
+		if err != nil || (number < 0 && matchable.Has(row)) {
+			return false, err
+		}
 	}
-	return t, err
+	t.listMembers(numbers, rows.Rows, matchable)
+	return true, nil
 }
 
-// indexWords leaves the table as it is if the keys do not suit.
-func (t *Table) indexWords(crew Crew, rows vec.Batch) error {
+func (t *Table) choosePacking(crew Crew, rows vec.Batch) error {
+	t.packing, t.rows = packing{hashOf: typesOf(rows)}, rows
+	if slices.ContainsFunc(t.packing.hashOf, vec.Type.IsBytes) {
+		return nil
+	}
 	byPart := make([][]span, crew.parts(rows.Rows))
 	err := crew.share(rows, func(part int) func(int, vec.Batch) {
 		var wide []int64
@@ -120,24 +141,22 @@ func (t *Table) indexWords(crew Crew, rows vec.Batch) error {
 			byPart[0][i] = byPart[0][i].with(s)
 		}
 	}
-	const slotsPerRow, fewSlots = 6, 1 << 10
-	var fits bool
-	switch t.packing, fits = newPacking(byPart[0]); {
-	case !fits:
-	case t.packing.size <= uint64(slotsPerRow*rows.Rows+fewSlots):
-		t.direct, t.Keys, err = newDirect(crew, t.packing, rows)
-	default:
-		t.hashed, t.Keys, err = newHashed(crew, t.packing, rows)
+	if p, fits := newPacking(byPart[0]); fits {
+		t.packing = p
 	}
-	return err
+	return nil
 }
 
-func (t *Table) indexAny(ctx context.Context, rows vec.Batch, matchable vec.Bitmap, list bool) error {
+func typesOf(rows vec.Batch) []vec.Type {
 	types := make([]vec.Type, len(rows.Columns))
 	for i, c := range rows.Columns {
 		types[i] = c.Type
 	}
-	t.general = keys.NewTable(types)
+	return types
+}
+
+func (t *Table) indexAny(ctx context.Context, rows vec.Batch, matchable vec.Bitmap, list bool) error {
+	t.general = keys.NewTable(typesOf(rows))
 	cursor, numbers := t.general.NewCursor(), make([]int32, 0, rows.Rows)
 	err := eachBlock(ctx, rows, 0, rows.Rows, func(first int, block vec.Batch) {
 		found, _ := cursor.Insert(block)
@@ -182,67 +201,4 @@ func (t *Table) Bytes() int64 {
 		bytes += t.general.Bytes()
 	}
 	return bytes
-}
-
-// Cursor is one goroutine's way into a table.
-type Cursor struct {
-	table   *Table
-	general *keys.Cursor
-	packer  packer
-	search  search
-	// known, once dictionary has come twice, is -1 for a NULL and then the number of each of its entries.
-	dictionary *vec.Column
-	known      []int32
-}
-
-// NewCursor returns a cursor on the table.
-func (t *Table) NewCursor() *Cursor {
-	c := &Cursor{table: t}
-	if t.general != nil {
-		c.general = t.general.NewCursor()
-	}
-	return c
-}
-
-// Find sets the number of each row's key, or -1.
-func (c *Cursor) Find(rows vec.Batch, numbers []int32) {
-	if c.general != nil {
-		copy(numbers, c.general.Find(rows))
-	} else if !c.findByCodes(rows, numbers) {
-		c.findWords(rows, numbers)
-	}
-}
-
-func (c *Cursor) findWords(rows vec.Batch, numbers []int32) {
-	if words := c.packer.pack(c.table.packing, rows); c.table.direct != nil {
-		c.table.direct.find(words, numbers)
-	} else {
-		c.table.hashed.find(&c.search, words, numbers)
-	}
-}
-
-// findByCodes looks up each entry of a dictionary once, for all the batches that share it.
-func (c *Cursor) findByCodes(rows vec.Batch, numbers []int32) bool {
-	const entriesPerRow = 8
-	base, codes, ok := rows.Columns[0].Encoded()
-	if !ok || len(rows.Columns) > 1 {
-		return false
-	}
-	if base != c.dictionary {
-		c.dictionary, c.known = base, c.known[:0]
-		return false
-	}
-	if len(c.known) == 0 {
-		if base.Len() > entriesPerRow*rows.Rows {
-			return false
-		}
-		c.known = resize(c.known, base.Len()+1)
-		c.known[0] = -1
-		c.findWords(alone(base), c.known[1:])
-	}
-	known := c.known
-	for row, code := range codes {
-		numbers[row] = known[code+1]
-	}
-	return true
 }

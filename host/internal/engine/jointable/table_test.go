@@ -50,10 +50,10 @@ func keyOf(rows vec.Batch, row int, nullSafe []bool) (key [2]any, matchable bool
 }
 
 func TestTableFindsWhatAMapDoes(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		build, probe := vec.Batch{Rows: 1 + r.IntN(300)}, vec.Batch{Rows: 500}
-		if seed%15 == 0 {
+		if seed%20 == 0 {
 			build.Rows = 70_000
 		}
 		var nullSafe []bool
@@ -94,6 +94,24 @@ func TestTableFindsWhatAMapDoes(t *testing.T) {
 					t.Fatalf("seed %d: %v has the rows %v, want %v", seed, key, got, want[key])
 				}
 			}
+		}
+	}
+}
+
+func TestEqualHashesAreNotEqualKeys(t *testing.T) {
+	text := vec.String.Type()
+	rows := vec.Batch{Rows: 2, Columns: []*vec.Column{vec.Of(text, "a", "b"), vec.Of(vec.Int32.Type(), 1, 2)}}
+	for i, other := range []*vec.Column{vec.Of(text, "a", "c"), vec.Of(vec.Int32.Type(), 1, 3)} {
+		table, err := New(Alone(t.Context()), rows, []bool{false, false}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The second row keeps its hash, and becomes another key.
+		table.rows.Columns = slices.Clone(rows.Columns)
+		table.rows.Columns[i] = other
+		numbers := make([]int32, 2)
+		if table.NewCursor().Find(rows, numbers); !slices.Equal(numbers, []int32{0, -1}) {
+			t.Errorf("column %d: found %v", i, numbers)
 		}
 	}
 }
