@@ -7,8 +7,8 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// Gather returns one or more batches end to end, and empties them. A column of few different strings that is only
-// passed on becomes a dictionary, so that what comes after the join works on codes. The others are flat.
+// Gather returns one or more batches end to end, and empties them. A column that is only passed on becomes a dictionary
+// if it has few different values, so that what comes after the join works on codes. The others are flat.
 func Gather(crew Crew, batches []vec.Batch, passedOn func(column int) bool) (vec.Batch, error) {
 	out := vec.Batch{Columns: make([]*vec.Column, len(batches[0].Columns))}
 	for _, batch := range batches {
@@ -23,7 +23,7 @@ func Gather(crew Crew, batches []vec.Batch, passedOn func(column int) bool) (vec
 	clear(batches)
 	return out, crew.Run(len(parts), func(ctx context.Context, i int) error {
 		t := parts[i][0].Type
-		if t.IsBytes() && passedOn(i) {
+		if mostEntries(t, out.Rows) > 0 && passedOn(i) {
 			out.Columns[i] = asDictionary(t, parts[i], out.Rows)
 		}
 		if out.Columns[i] == nil {
@@ -34,19 +34,29 @@ func Gather(crew Crew, batches []vec.Batch, passedOn func(column int) bool) (vec
 	})
 }
 
-// asDictionary returns nil if the strings are too many or too long.
+func mostEntries(t vec.Type, rows int) int {
+	switch {
+	case t.IsBytes():
+		return min(rows/2, 16<<10)
+	case IsInteger(t) && rows <= 64<<10: // codes are no cheaper than integers unless they stay in the cache
+		return min(rows/8, 256)
+	}
+	return 0
+}
+
+// asDictionary returns nil if the values are too many or too long.
 func asDictionary(t vec.Type, parts []*vec.Column, rows int) *vec.Column {
-	const mostEntries, mostBytes = 16 << 10, 1 << 20
-	table, entries, bytes := keys.NewTable([]vec.Type{t}), []*vec.Column(nil), 0
+	const mostBytes = 1 << 20
+	table, entries, bytes := keys.NewTable([]vec.Type{t}), []*vec.Column(nil), int64(0)
 	cursor, codes := table.NewCursor(), make([]int32, 0, rows)
 	for _, part := range parts {
 		numbers, fresh := cursor.Insert(vec.Batch{Columns: []*vec.Column{part}, Rows: part.Len()})
-		if table.Len() > min(rows/2, mostEntries) {
+		if table.Len() > mostEntries(t, rows) {
 			return nil
 		}
 		if codes = append(codes, numbers...); len(fresh) > 0 {
 			added := part.Take(fresh)
-			if entries, bytes = append(entries, added), bytes+added.Strings().Size(); bytes > mostBytes {
+			if entries, bytes = append(entries, added), bytes+added.Bytes(); bytes > mostBytes {
 				return nil
 			}
 		}
