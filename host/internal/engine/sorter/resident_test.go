@@ -15,7 +15,9 @@ import (
 func randomKey(r *rand.Rand, rows int) *vec.Column {
 	distinct := []int{3, 40, rows}[r.IntN(3)]
 	var base *vec.Column
-	switch r.IntN(4) {
+	switch r.IntN(5) {
+	case 2:
+		base = vec.Nulls(vec.Binary.Type(), distinct)
 	case 0:
 		values := vec.MakeStrings(distinct, 0)
 		for range distinct {

@@ -27,6 +27,9 @@ type folder struct {
 	levels     []*Tape
 	partitions *runs
 	current    chunk
+	// rows and groups are memory that each addSpans reuses.
+	rows   []int
+	groups []int32
 }
 
 func (f function) aggregated(ctx context.Context, tape *Tape) evaluator {

@@ -29,10 +29,11 @@ func (a *folder) sliding() (*vec.Column, error) {
 
 // descend adds spans of one level from the left: their ragged ends from it, and their middles from the level above.
 func (a *folder) descend(totals expr.Accumulator, level int, s spans) error {
-	left, right, above := slices.Clone(s.hi), slices.Clone(s.hi), spans{}
+	left, right, above := s.hi, s.hi, spans{}
 	for i, lo := range s.lo {
 		if s.hi[i]-lo > 3*fanout {
 			if above.lo == nil {
+				left, right = slices.Clone(s.hi), slices.Clone(s.hi)
 				above = spans{make([]int, len(s.lo)), make([]int, len(s.lo))}
 			}
 			shift := phase(a.partitions.lo[i], level)
@@ -55,8 +56,7 @@ func (a *folder) descend(totals expr.Accumulator, level int, s spans) error {
 }
 
 func (a *folder) addSpans(totals expr.Accumulator, level int, s spans) error {
-	var rows []int
-	var groups []int32
+	rows, groups := a.rows[:0], a.groups[:0]
 	for i, lo := range s.lo {
 		for row := lo; row < s.hi[i]; row++ {
 			rows, groups = append(rows, row), append(groups, int32(i))
@@ -68,6 +68,7 @@ func (a *folder) addSpans(totals expr.Accumulator, level int, s spans) error {
 			rows, groups = rows[:0], groups[:0]
 		}
 	}
+	a.rows, a.groups = rows, groups
 	return a.ctx.Err()
 }
 

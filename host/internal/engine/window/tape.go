@@ -14,6 +14,7 @@ type Tape struct {
 	get    func(i int) (vec.Batch, error)
 	ends   []int
 	recent []chunk
+	picks  []int32
 }
 
 // chunk is rows from to to-1 of a tape.
@@ -98,15 +99,16 @@ func (t *Tape) each(from, to int, visit func(part chunk) error) error {
 // pick visits the given rows of some columns, in stretches that each lie in one chunk. A negative row is NULL.
 // The tape must not be empty.
 func (t *Tape) pick(columns, rows []int, visit func(first int, picked vec.Batch) error) error {
-	picks := make([]int32, len(rows))
+	t.picks = slices.Grow(t.picks[:0], len(rows))
+	picks := t.picks[:len(rows)]
 	for i := 0; i < len(rows); {
 		c, err := t.at(max(rows[i], 0))
 		if err != nil {
 			return err
 		}
-		first := i
-		for ; i < len(rows) && (rows[i] < 0 || c.holds(rows[i])); i++ {
-			picks[i] = int32(max(rows[i]-c.from, -1))
+		first, from, to := i, c.from, c.to
+		for ; i < len(rows) && (rows[i] < 0 || rows[i] >= from && rows[i] < to); i++ {
+			picks[i] = int32(max(rows[i]-from, -1))
 		}
 		if err := visit(first, c.Pick(columns).Take(picks[first:i])); err != nil {
 			return err
