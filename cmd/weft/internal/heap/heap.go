@@ -90,7 +90,8 @@ func percentFor(live int64) int {
 // nextAdvice returns how much room for huge pages the heap needs, or 0 if it has enough to last two more collections.
 func nextAdvice(live, advised, limit int64) int64 {
 	const least = 512 << 20
-	if advised >= limit || advised > 4*live {
+	// Huge pages bring back memory that the runtime has released, which a tight limit has no room for.
+	if limit < least || advised >= limit || advised > 4*live {
 		return 0
 	}
 	return min(limit, max(least, 16*live))

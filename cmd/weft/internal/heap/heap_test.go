@@ -22,6 +22,9 @@ func TestAdviceStaysAheadOfTheHeapAndWithinTheLimit(t *testing.T) {
 			t.Fatalf("%d bytes are advised for %d live", advised, live)
 		}
 	}
+	if nextAdvice(0, 0, leastLimit) != 0 {
+		t.Error("a tight limit is given huge pages")
+	}
 	if times > 4 {
 		t.Errorf("advised %d times, and each costs a collection", times)
 	}
