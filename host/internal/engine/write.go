@@ -28,10 +28,11 @@ func (o *operator) write(ctx context.Context, stage plan.Stage) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	c := &chunker{
-		operator: o, ctx: ctx, cancel: cancel, stage: stage, free: make(chan struct{}, o.Workers), added: make(chan struct{}),
+		operator: o, ctx: ctx, cancel: cancel, stage: stage, free: make(chan struct{}, o.Workers+1), added: make(chan struct{}),
 		maxRows: max(stage.ChunkRows(), 1), maxSize: min(largestChunk, max(o.space.Floor(), 64<<10)),
 	}
-	for range o.Workers {
+	// With one chunk more than there are workers, none idles while a chunk is being added.
+	for range o.Workers + 1 {
 		c.free <- struct{}{}
 	}
 	close(c.added)

@@ -34,7 +34,7 @@ type openFile struct {
 }
 
 func newEncoder(ctx context.Context, fail context.CancelCauseFunc, workers int, create creator) *encoder {
-	return &encoder{ctx: ctx, fail: fail, create: create, encoding: make(chan struct{}, workers), closing: make(chan struct{}, mostClosing)}
+	return &encoder{ctx: ctx, fail: fail, create: create, encoding: make(chan struct{}, workers+1), closing: make(chan struct{}, mostClosing)}
 }
 
 func (e *encoder) start(slot table.Slot) (*openFile, error) {

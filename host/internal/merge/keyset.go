@@ -81,24 +81,28 @@ func (k *keySet) sift(kind plan.JoinKind, input *plan.Op, columns []int) (*plan.
 	if err != nil {
 		return nil, err
 	}
-	args := make([]*expr.Expr, len(columns))
-	for i, column := range columns {
-		args[i] = expr.Ref(input.Schema, column)
-	}
 	if inMemory {
-		test := &expr.Expr{Op: expr.Call, Type: vec.Bool.Type(), Name: kind.String(), Args: args, Kernel: k.kernel(kind == plan.Semi)}
-		return plan.NewFilter(input, test), nil
+		return plan.NewFilter(input, k.test(kind, input.Schema, columns)), nil
 	}
 	join := &plan.Join{Kind: kind}
-	for i, arg := range args {
+	for i, column := range columns {
 		other := expr.Ref(k.rows.Schema, i).Remap(func(i int) int { return len(input.Schema) + i })
-		equal, err := k.env.Call(diag.Span{}, "<=>", arg, other)
+		equal, err := k.env.Call(diag.Span{}, "<=>", expr.Ref(input.Schema, column), other)
 		if err != nil {
 			return nil, err
 		}
 		join.Conditions = append(join.Conditions, equal)
 	}
 	return &plan.Op{Spec: join, Inputs: []*plan.Op{input, k.rows}, Schema: input.Schema}, nil
+}
+
+// test is the condition that sift applies, for keys that are in memory.
+func (k *keySet) test(kind plan.JoinKind, schema vec.Schema, columns []int) *expr.Expr {
+	args := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		args[i] = expr.Ref(schema, column)
+	}
+	return &expr.Expr{Op: expr.Call, Type: vec.Bool.Type(), Name: kind.String(), Args: args, Total: true, Kernel: k.kernel(kind == plan.Semi)}
 }
 
 func (k *keySet) kernel(present bool) expr.Kernel {

@@ -201,7 +201,14 @@ func (s *side) rowsOf(wanted *keySet) (*plan.Op, error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	return wanted.sift(plan.Semi, s.scan(numbers, wanted.ranges), wanted.columns)
+	// A scan that is told the keys decodes the other columns only for their rows.
+	filters := wanted.ranges
+	if inMemory, err := wanted.load(); err != nil {
+		return nil, err
+	} else if inMemory {
+		filters = append(slices.Clip(filters), wanted.test(plan.Semi, s.w.job.Definition.Schema, wanted.columns))
+	}
+	return wanted.sift(plan.Semi, s.scan(numbers, filters), wanted.columns)
 }
 
 func (s *side) edit(e bykey.Edit) (func() error, error) {

@@ -36,6 +36,7 @@ func orders() (vec.Schema, []vec.Batch) {
 
 func BenchmarkWrite(b *testing.B) {
 	schema, batches := orders()
+	b.ReportAllocs()
 	w := must(NewWriter(io.Discard, schema, WriteOptions{}))
 	for b.Loop() {
 		if err := must(w.Encode(batches))(); err != nil {

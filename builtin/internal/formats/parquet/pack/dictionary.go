@@ -1,13 +1,9 @@
 package pack
 
 import (
-	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"unsafe"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/weft/weft/host/vec"
 )
@@ -37,6 +33,9 @@ type Dictionary struct {
 	// baseCodes remembers the code, plus one, of each row of the strings that views last pointed into.
 	base      *vec.Strings
 	baseCodes []uint16
+	// unknown and found are the rows of a view that have no code yet, and then their codes.
+	unknown []int32
+	found   []uint16
 }
 
 // key is a number, or all of a string of up to longestKey bytes, or the hash of a longer one.
@@ -138,82 +137,3 @@ func addHashed[T int32 | int64](d *Dictionary, numbers []T, codes []uint16) bool
 	}
 	return true
 }
-
-// AddFixed adds all the values, of one width, of a chunk.
-func (d *Dictionary) AddFixed(data []byte, width int) bool {
-	for start := 0; start < len(data); start += width {
-		code := d.find(data, start, start+width)
-		if d.Codes = append(d.Codes, code-1); code == 0 || !d.promising() {
-			return false
-		}
-	}
-	return true
-}
-
-// AddStrings adds some rows.
-func (d *Dictionary) AddStrings(s *vec.Strings, rows []int32) bool {
-	codes := d.extend(len(rows))
-	for i, row := range rows {
-		code := d.find(s.Data, s.Offsets[row], s.Offsets[row+1])
-		if code == 0 {
-			return false
-		}
-		codes[i] = code - 1
-	}
-	return d.promising()
-}
-
-// AddView is AddStrings for rows that come again and again, in this call or the next ones. Each is looked up once.
-func (d *Dictionary) AddView(s *vec.Strings, rows []int32) bool {
-	if s != d.base {
-		d.base, d.baseCodes = s, slices.Grow(d.baseCodes[:0], s.Len())[:s.Len()]
-		clear(d.baseCodes)
-	}
-	codes, known := d.extend(len(rows)), d.baseCodes
-	for i := 0; i < len(rows); i++ {
-		for ; i < len(rows) && known[rows[i]] != 0; i++ {
-			codes[i] = known[rows[i]] - 1
-		}
-		if i < len(rows) {
-			row := rows[i]
-			if known[row] = d.find(s.Data, s.Offsets[row], s.Offsets[row+1]); known[row] == 0 {
-				return false
-			}
-			codes[i] = known[row] - 1
-		}
-	}
-	return d.promising()
-}
-
-// find returns a value's code plus one, or 0 if the dictionary is full.
-func (d *Dictionary) find(data []byte, start, end int) uint16 {
-	length := end - start
-	var a, b, c uint64
-	switch {
-	case length > longestKey:
-		a = xxhash.Sum64(data[start:end])
-	case start+longestKey <= len(data):
-		value, mask := data[start:start+longestKey], keyMasks[longestKey-length:][:longestKey]
-		a, b, c = load64(value, 0)&maskWord(mask), load64(value, 8)&maskWord(mask[8:]), load64(value, 16)&maskWord(mask[16:])
-	default:
-		var value [longestKey]byte
-		copy(value[:], data[start:end])
-		a, b, c = load64(value[:], 0), load64(value[:], 8), load64(value[:], 16)
-	}
-	high, low := bits.Mul64(a+uint64(length)+c*0xc2b2ae3d27d4eb4f^goldenRatio, b^0xd6e8feb86659fd93)
-	slot := uint16((high ^ low) * goldenRatio >> 48)
-	for ; d.slots[slot] != 0; slot++ {
-		code := d.slots[slot]
-		if k := &d.keys[code-1]; (k.a^a)|(k.b^b)|(k.c^c)|uint64(k.length^length) == 0 &&
-			(length <= longestKey || bytes.Equal(d.Values.Bytes(int(code-1)), data[start:end])) {
-			return code
-		}
-	}
-	return d.insert(slot, key{a, b, c, length}, data[start:end])
-}
-
-// keyMasks is longestKey bytes of ones, then as many of zeros.
-const keyMasks = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff" +
-	"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-
-func maskWord(mask string) uint64 { return binary.LittleEndian.Uint64([]byte(mask[:8])) }
