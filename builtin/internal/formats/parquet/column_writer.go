@@ -222,7 +222,7 @@ func (e *groupEncoder) appendPage(header pageHeader, body []byte, width int, m *
 	header.UncompressedSize, header.CompressedSize = int32(size), int32(len(body))
 	header.Checksum = thrift.New(int32(crc32.ChecksumIEEE(body)))
 	head, err := encodeThrift(&header)
-	e.out = append(append(e.out, head...), body...)
+	e.out = append(append(pack.Reserve(e.out, len(head)+len(body)), head...), body...)
 	m.TotalUncompressedSize += int64(len(head) + size)
 	m.TotalCompressedSize += int64(len(head) + len(body))
 	return err

@@ -37,6 +37,11 @@ func (c *leafChunk) load(l *outputLeaf, batches []vec.Batch) (err error) {
 			return err
 		}
 	}
+	rows := 0
+	for _, p := range c.pieces {
+		rows += p.column.Len()
+	}
+	c.fixed, c.rows = pack.Reserve(c.fixed, rows*l.width), pack.Reserve(c.rows, rows)
 	for i := range c.pieces {
 		p := &c.pieces[i]
 		if c.locate(p); l.width > 0 && len(p.rows) > 0 {
@@ -218,7 +223,7 @@ func (c *leafChunk) index(d *pack.Dictionary) bool {
 			picks += len(rest[shared].rows)
 		}
 		add := d.AddStrings
-		if !rest[0].whole && base.Len() <= 4*picks {
+		if base.Len() < picks {
 			add = d.AddView
 		}
 		for _, p := range rest[:shared] {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -30,13 +31,16 @@ type WriteOptions struct {
 
 // Writer is a format.Writer whose chunks are row groups.
 type Writer struct {
-	w        io.Writer
-	written  int64
-	leaves   []outputLeaf
-	codec    meta.CompressionCodec
-	footer   meta.FileMetaData
-	filters  []pendingFilter
-	encoders sync.Pool
+	w       io.Writer
+	written int64
+	leaves  []outputLeaf
+	codec   meta.CompressionCodec
+	footer  meta.FileMetaData
+	filters []pendingFilter
+	// encoders and buffers hold the memory that row groups have finished with; lastBytes is the size of the latest.
+	encoders  sync.Pool
+	buffers   sync.Pool
+	lastBytes atomic.Int64
 }
 
 // pendingFilter is a bloom filter that waits for the end of the file, where readers expect it.
@@ -91,8 +95,16 @@ func (w *Writer) EncodeAndSummarise(batches []vec.Batch, found func(column int, 
 	if e == nil {
 		e = &groupEncoder{codec: w.codec}
 	}
-	e.out = e.out[:0]
-	defer e.chunk.release()
+	if spare, ok := w.buffers.Get().(*[]byte); ok {
+		e.out = (*spare)[:0]
+	} else {
+		e.out = make([]byte, 0, w.lastBytes.Load()*9/8)
+	}
+	defer func() {
+		e.chunk.release()
+		e.out = nil
+		w.encoders.Put(e)
+	}()
 	var filters []pendingFilter
 	for i := range w.leaves {
 		chunk := &group.Columns[i].MetaData
@@ -107,10 +119,12 @@ func (w *Writer) EncodeAndSummarise(batches []vec.Batch, found func(column int, 
 			filters = append(filters, pendingFilter{chunk, filter})
 		}
 	}
+	data := e.out
+	w.lastBytes.Store(int64(len(data)))
 	return func() error {
-		defer w.encoders.Put(e)
+		defer w.buffers.Put(&data)
 		w.filters = append(w.filters, filters...)
-		return w.add(group, e.out)
+		return w.add(group, data)
 	}, nil
 }
 

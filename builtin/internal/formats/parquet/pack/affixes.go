@@ -2,7 +2,6 @@ package pack
 
 import (
 	"encoding/binary"
-	"slices"
 )
 
 // Short strings such as codes and addresses mostly repeat at their two ends. So each record, a length and its bytes,
@@ -28,7 +27,7 @@ func (a *affixes) append(out, data []byte, loop func(a *affixes, out, data []byt
 	for i := range a.ends {
 		a.ends[i] = longestAffix
 	}
-	out = slices.Grow(out, len(data)+len(data)/4+2*margin)
+	out = Reserve(out, len(data)+len(data)/4+2*margin)
 	for at := 0; at < len(data); {
 		// The loop stops for records that are long or near an end of the data.
 		if at >= longestAffix {

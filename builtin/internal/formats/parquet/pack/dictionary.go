@@ -47,7 +47,7 @@ type key struct {
 // Reset starts a chunk of so many values.
 func (d *Dictionary) Reset(count int) {
 	d.Values = vec.Strings{Data: d.Values.Data[:0], Offsets: append(d.Values.Offsets[:0], 0)}
-	d.Codes, d.limit, d.base = slices.Grow(d.Codes[:0], count), min(maxDictionaryValues, count/2), nil
+	d.Codes, d.limit, d.base = Reserve(d.Codes[:0], count), min(maxDictionaryValues, count/2), nil
 	if len(d.keys) > 0 {
 		clear(d.slots[:])
 	}
@@ -72,8 +72,9 @@ func (d *Dictionary) insert(slot uint16, k key, value []byte) uint16 {
 	if d.Len() == d.limit || len(d.Values.Data)+len(value) > maxDictionaryBytes {
 		return 0
 	}
+	d.Values.Data, d.Values.Offsets = Reserve(d.Values.Data, len(value)), Reserve(d.Values.Offsets, 1)
 	d.Values.AppendBytes(value)
-	d.keys = append(d.keys, k)
+	d.keys = append(Reserve(d.keys, 1), k)
 	d.slots[slot] = uint16(d.Len())
 	return d.slots[slot]
 }

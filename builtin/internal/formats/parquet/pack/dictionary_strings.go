@@ -36,7 +36,7 @@ func (d *Dictionary) AddStrings(s *vec.Strings, rows []int32) bool {
 // AddView is AddStrings for rows that come again and again, in this call or the next ones. Each is looked up once.
 func (d *Dictionary) AddView(s *vec.Strings, rows []int32) bool {
 	if s != d.base {
-		d.base, d.baseCodes = s, slices.Grow(d.baseCodes[:0], s.Len())[:s.Len()]
+		d.base, d.baseCodes = s, Reserve(d.baseCodes[:0], s.Len())[:s.Len()]
 		clear(d.baseCodes)
 	}
 	codes := d.extend(len(rows))
@@ -49,7 +49,7 @@ func (d *Dictionary) AddView(s *vec.Strings, rows []int32) bool {
 			known[row], unknown = 1, append(unknown, row)
 		}
 	}
-	d.unknown, d.found = unknown, slices.Grow(d.found[:0], len(unknown))[:len(unknown)]
+	d.unknown, d.found = unknown, Reserve(d.found[:0], len(unknown))[:len(unknown)]
 	if !d.lookUp(s, unknown, d.found) {
 		return false
 	}
@@ -100,20 +100,23 @@ func (b *block) hash(s *vec.Strings, rows []int32) {
 	offsets, data := s.Offsets, s.Data
 	for i, row := range rows {
 		start, end := offsets[row], offsets[row+1]
-		k := key{length: end - start}
+		length := end - start
+		var x, y, z uint64
 		switch {
-		case k.length > longestKey:
-			k.a = xxhash.Sum64(data[start:end])
+		case length > longestKey:
+			x = xxhash.Sum64(data[start:end])
 		case start+longestKey <= len(data):
-			value, mask := data[start:start+longestKey], keyMasks[longestKey-k.length:][:longestKey]
-			k.a, k.b, k.c = load64(value, 0)&maskWord(mask), load64(value, 8)&maskWord(mask[8:]), load64(value, 16)&maskWord(mask[16:])
+			value, mask := data[start:start+longestKey], keyMasks[longestKey-length:][:longestKey]
+			x, y, z = load64(value, 0)&maskWord(mask), load64(value, 8)&maskWord(mask[8:]), load64(value, 16)&maskWord(mask[16:])
 		default:
 			var value [longestKey]byte
 			copy(value[:], data[start:end])
-			k.a, k.b, k.c = load64(value[:], 0), load64(value[:], 8), load64(value[:], 16)
+			x, y, z = load64(value[:], 0), load64(value[:], 8), load64(value[:], 16)
 		}
-		high, low := bits.Mul64(k.a+uint64(k.length)+k.c*0xc2b2ae3d27d4eb4f^goldenRatio, k.b^0xd6e8feb86659fd93)
-		b.keys[uint8(i)], b.slots[uint8(i)] = k, uint16((high^low)*goldenRatio>>48)
+		high, low := bits.Mul64(x+uint64(length)+z*0xc2b2ae3d27d4eb4f^goldenRatio, y^0xd6e8feb86659fd93)
+		k := &b.keys[uint8(i)]
+		k.a, k.b, k.c, k.length = x, y, z, length
+		b.slots[uint8(i)] = uint16((high^low)*goldenRatio>>48)
 	}
 }
 

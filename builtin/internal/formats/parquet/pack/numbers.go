@@ -3,7 +3,6 @@ package pack
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 // numbers writes each 8 bytes as a literal of the low ones and a copy of the rest: from the number before, or from the
@@ -38,7 +37,7 @@ func (n *numbers) append(out, data []byte, loop func(n *numbers, out, data []byt
 	}
 	count := (len(data) - n.phase) / 8
 	end := n.phase + 8*count
-	out = slices.Grow(appendLiteral(out, data[:n.phase+8]), count*widest)
+	out = Reserve(appendLiteral(out, data[:n.phase+8]), count*widest)
 	written := loop(n, out[len(out):cap(out)], data[n.phase:end])
 	return appendLiteral(out[:len(out)+written], data[end:])
 }

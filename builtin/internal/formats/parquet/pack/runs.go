@@ -1,9 +1,7 @@
-// Package pack holds the inner loops of the Parquet writer.
 package pack
 
 import (
 	"encoding/binary"
-	"slices"
 	"unsafe"
 )
 
@@ -63,7 +61,7 @@ func appendPacked(out []byte, values []uint16, width int) []byte {
 	}
 	const slack = 16
 	groups, whole := (len(values)+7)/8, len(values)/8
-	out = slices.Grow(binary.AppendUvarint(out, uint64(groups)<<1|1), groups*width+slack)
+	out = Reserve(binary.AppendUvarint(out, uint64(groups)<<1|1), groups*width+slack)
 	free := out[len(out):cap(out)]
 	packGroups(free, bytesOf(values), uint(width))
 	if whole < groups {

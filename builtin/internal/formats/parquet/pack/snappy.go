@@ -2,7 +2,6 @@ package pack
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -38,7 +37,8 @@ func (s *Snappy) Reset() { s.method = undecided }
 // plain values that make up the body, or 0 if it holds anything else.
 func (s *Snappy) Compress(head, body []byte, width int) []byte {
 	const smallestSampled = 64 << 10
-	out := append(binary.AppendUvarint(s.out[:0], uint64(len(head)+len(body))), s.general(head)...)
+	out := Reserve(s.out[:0], len(head)+len(body)*5/4+4*margin)
+	out = append(binary.AppendUvarint(out, uint64(len(head)+len(body))), s.general(head)...)
 	chosen := general
 	if len(body) >= smallestSampled && (width == 4 || width == 8 || width == Strings) {
 		if s.method == undecided || s.method == stored {
@@ -66,14 +66,14 @@ func (s *Snappy) Compress(head, body []byte, width int) []byte {
 
 // general returns the elements of a block, without its length.
 func (s *Snappy) general(data []byte) []byte {
-	s.scratch = slices.Grow(s.scratch[:0], s2.MaxEncodedLen(len(data)))
+	s.scratch = Reserve(s.scratch[:0], s2.MaxEncodedLen(len(data)))
 	block := s2.EncodeSnappy(s.scratch[:cap(s.scratch)], data)
 	_, skip := binary.Uvarint(block)
 	return block[skip:]
 }
 
 func (s *Snappy) choose(body []byte, width int) {
-	const numbersSampled, stringBytesSampled = 1024, 48 << 10
+	const numbersSampled, stringBytesSampled = 1024, 32 << 10
 	from, to := 0, 0
 	if width == Strings {
 		for to < stringBytesSampled {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/weft/weft/host/vec"
 )
@@ -19,7 +18,7 @@ func AppendStrings(out []byte, s *vec.Strings, rows []int32) []byte {
 		start, end := offsets[row], offsets[row+1]
 		length := end - start
 		if size+4+length+short > len(out) {
-			out = slices.Grow(out[:size], 4+length+short)
+			out = Reserve(out[:size], 4+length+short)
 			out = out[:cap(out)]
 		}
 		to := (*[4 + short]byte)(out[size : size+4+short])
