@@ -3,10 +3,12 @@ package merge
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/engine/jointable"
 	"github.com/weft/weft/host/internal/engine/keys"
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/internal/merge/flow"
@@ -26,6 +28,8 @@ type keySet struct {
 
 	loaded bool
 	table  *keys.Table
+	// sets lie beside the key's columns, and rule out most rows more cheaply than the table. Some may be nil.
+	sets []*jointable.Set
 	// spans and ranges are set by measure.
 	spans  []span
 	ranges []*expr.Expr
@@ -55,7 +59,11 @@ func (k *keySet) load() (bool, error) {
 	k.loaded = true
 	table := keys.NewTable(typesOf(k.rows.Schema))
 	cursor := table.NewCursor()
+	columns := make([][]*vec.Column, len(k.own))
 	err := k.buffer.Each(func(batch vec.Batch) error {
+		for i := 0; i < len(columns) && !k.buffer.Spilled; i++ {
+			columns[i] = append(columns[i], batch.Columns[k.own[i]])
+		}
 		if cursor.Insert(batch.Pick(k.own)); !k.lease.Resize(table.Bytes()) {
 			return errTooMany
 		}
@@ -67,11 +75,45 @@ func (k *keySet) load() (bool, error) {
 	}
 	table.Freeze()
 	k.table = table
+	k.makeSets(columns)
 	return true, err
 }
 
+// makeSets passes over a column that has a NULL, which a set cannot hold.
+func (k *keySet) makeSets(columns [][]*vec.Column) {
+	k.sets = make([]*jointable.Set, len(columns))
+	held := k.table.Bytes()
+	for i, parts := range columns {
+		if len(parts) == 0 || !hasBounds(parts[0].Type) || slices.ContainsFunc(parts, func(c *vec.Column) bool { return c.NullCount() > 0 }) {
+			continue
+		}
+		if k.sets[i] = jointable.NewSet(parts[0].Type, parts, func(bytes int64) bool { return k.lease.Resize(held + bytes) }); k.sets[i] != nil {
+			held += k.sets[i].Bytes()
+		}
+	}
+}
+
+// likely returns the rows that may have one of the keys, or nil if no set rules out most.
+func (k *keySet) likely(batch vec.Batch) []int32 {
+	for i, set := range k.sets {
+		if set == nil {
+			continue
+		}
+		if held, count := set.Test(batch.Columns[i]); 2*count <= batch.Rows {
+			rows := make([]int32, 0, count)
+			for row, may := range held {
+				if may {
+					rows = append(rows, int32(row))
+				}
+			}
+			return rows
+		}
+	}
+	return nil
+}
+
 func (k *keySet) release() {
-	k.table = nil
+	k.table, k.sets = nil, nil
 	k.lease.Release()
 }
 
@@ -110,9 +152,15 @@ func (k *keySet) kernel(present bool) expr.Kernel {
 	return func(_ context.Context, args []*vec.Column, rows int) (*vec.Column, error) {
 		cursor := cursors.Get().(*keys.Cursor)
 		defer cursors.Put(cursor)
-		keep := make([]bool, rows)
-		for row, number := range cursor.Find(vec.Batch{Columns: args, Rows: rows}) {
-			keep[row] = (number >= 0) == present
+		batch, keep := vec.Batch{Columns: args, Rows: rows}, slices.Repeat([]bool{!present}, rows)
+		if likely := k.likely(batch); likely == nil {
+			for row, number := range cursor.Find(batch) {
+				keep[row] = (number >= 0) == present
+			}
+		} else if len(likely) > 0 {
+			for i, number := range cursor.Find(batch.Take(likely)) {
+				keep[likely[i]] = (number >= 0) == present
+			}
 		}
 		return vec.New(vec.Bool.Type(), keep, nil), nil
 	}
