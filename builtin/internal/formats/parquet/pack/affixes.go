@@ -9,6 +9,9 @@ import (
 const (
 	longestRecord = 60 // what the tag of a literal can state
 	longestAffix  = 32
+	longestShift  = 16
+	// firstPlace leaves room for all that is read before a record.
+	firstPlace = longestAffix + longestShift
 	// margin is how far past a record the loops may read or write.
 	margin = 64
 )
@@ -17,27 +20,46 @@ const (
 type affixes struct {
 	starts, ends [4096]uint16
 	byLength     [64]uint16
+	affixSettings
+}
+
+type affixSettings struct {
 	// startKey and endKey, from 8 to 16, are how many bytes make records look alike.
 	startKey, endKey int
+	// The last shift bytes of each record count as the start of the next, so that one copy covers both.
+	shift int
+}
+
+// sharedEnd returns how many last bytes, up to longestShift, all the records have in common.
+func sharedEnd(data []byte) int {
+	first := recordEnd(data, 0)
+	shared := min(longestShift, first)
+	for at := first; at < len(data) && shared > 0; {
+		end, same := recordEnd(data, at), 0
+		for same < min(shared, end-at) && data[end-1-same] == data[first-1-same] {
+			same++
+		}
+		shared, at = same, end
+	}
+	return shared
 }
 
 // append appends the Snappy elements of whole records.
 func (a *affixes) append(out, data []byte, loop func(a *affixes, out, data []byte, at int) (written, next int)) []byte {
-	a.starts, a.byLength = [len(a.starts)]uint16{}, [len(a.byLength)]uint16{}
 	for i := range a.ends {
-		a.ends[i] = longestAffix
+		a.starts[i], a.ends[i], a.byLength[i%len(a.byLength)] = firstPlace, firstPlace, firstPlace
 	}
 	out = Reserve(out, len(data)+len(data)/4+2*margin)
 	for at := 0; at < len(data); {
 		// The loop stops for records that are long or near an end of the data.
-		if at >= longestAffix {
+		if at > firstPlace {
 			written, next := loop(a, out[len(out):cap(out)], data, at)
 			out, at = out[:len(out)+written], next
 		}
 		end := recordEnd(data, at)
-		out, at = appendLiteral(out, data[at:end]), end
+		out, at = appendLiteral(out, data[max(at-a.shift, 0):max(end-a.shift, 0)]), end
 	}
-	return out
+	return appendLiteral(out, data[max(len(data)-a.shift, 0):])
 }
 
 func recordEnd(data []byte, at int) int { return at + 4 + int(binary.LittleEndian.Uint32(data[at:])) }
@@ -51,13 +73,14 @@ func (a *affixes) encodePortable(out, data []byte, at int) (written, next int) {
 		if size > longestRecord || end+margin > len(data) {
 			break
 		}
+		from, to := at-a.shift, end-a.shift
 		start := max(
-			matchAfter(data, at, distance(&a.starts[affixSlot(data[at:], data[at+a.startKey-8:])], at)),
-			matchAfter(data, at, distance(&a.byLength[size], at))).cut(size)
+			matchAfter(data, from, distance(&a.starts[affixSlot(data[at:], data[at+a.startKey-8:])], at)),
+			matchAfter(data, from, distance(&a.byLength[size], at))).cut(size)
 		finish := max(
-			matchBefore(data, end, distance(&a.ends[affixSlot(data[end-8:], data[end-a.endKey:])], end)),
-			matchBefore(data, end, size)).cut(size - start.length())
-		out = finish.append(appendLiteral(start.append(out), data[at+start.length():end-finish.length()]))
+			matchBefore(data, to, distance(&a.ends[affixSlot(data[to-8:], data[to-a.endKey:])], end)),
+			matchBefore(data, to, size)).cut(size - start.length())
+		out = finish.append(appendLiteral(start.append(out), data[from+start.length():to-finish.length()]))
 		at = end
 	}
 	return len(out), at

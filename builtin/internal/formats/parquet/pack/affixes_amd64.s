@@ -72,12 +72,12 @@
 // func encodeAffixesAVX2(a *affixes, out, data []byte, at int) (written, next int)
 TEXT ·encodeAffixesAVX2(SB), 0, $2056-80
 	MOVQ out_base+8(FP), DI
-	MOVQ data_base+32(FP), SI
 	MOVQ at+56(FP), R8
 
 block:
 	MOVQ R8, NOTES(SP)
 	MOVQ a+0(FP), R10
+	MOVQ data_base+32(FP), SI
 	MOVQ data_len+40(FP), R9
 	SUBQ $const_margin, R9
 	MOVQ $0x9e3779b97f4a7c15, R13
@@ -94,12 +94,14 @@ find:
 	LEAQ    (R8)(R11*1), R12
 	CMPQ    R12, R9
 	JGT     found
-	MOVQ    affixes_startKey(R10), CX
+	MOVQ    (affixes_affixSettings+affixSettings_startKey)(R10), CX
 	ADDQ    R8, CX
 	SLOT((SI)(R8*1), -8(SI)(CX*1), AX)
-	MOVQ    R12, CX
-	SUBQ    affixes_endKey(R10), CX
-	SLOT(-8(SI)(R12*1), (SI)(CX*1), BX)
+	MOVQ    R12, DX
+	SUBQ    (affixes_affixSettings+affixSettings_shift)(R10), DX
+	MOVQ    DX, CX
+	SUBQ    (affixes_affixSettings+affixSettings_endKey)(R10), CX
+	SLOT(-8(SI)(DX*1), (SI)(CX*1), BX)
 	MOVWLZX affixes_starts(R10)(AX*2), CX
 	MOVWLZX affixes_byLength(R10)(R11*2), DX
 	MOVWLZX affixes_ends(R10)(BX*2), R15
@@ -122,6 +124,7 @@ found:
 	CMPQ R14, R9
 	JEQ  done
 	MOVQ NOTES(SP), R8
+	SUBQ (affixes_affixSettings+affixSettings_shift)(R10), SI
 
 match:
 	MOVQ    (R14), R12

@@ -116,7 +116,7 @@ func (b *block) hash(s *vec.Strings, rows []int32) {
 		high, low := bits.Mul64(x+uint64(length)+z*0xc2b2ae3d27d4eb4f^goldenRatio, y^0xd6e8feb86659fd93)
 		k := &b.keys[uint8(i)]
 		k.a, k.b, k.c, k.length = x, y, z, length
-		b.slots[uint8(i)] = uint16((high^low)*goldenRatio>>48)
+		b.slots[uint8(i)] = uint16((high ^ low) * goldenRatio >> 48)
 	}
 }
 

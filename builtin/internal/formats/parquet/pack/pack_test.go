@@ -115,13 +115,25 @@ func TestAffixesDecodeAndAgreeWithTheirTwin(t *testing.T) {
 	}
 	for round := range 200 {
 		page := records(r.IntN(2<<r.IntN(13)), kinds[round%len(kinds)])
-		a, head := affixes{startKey: 8 + r.IntN(9), endKey: 8 + r.IntN(9)}, slices.Clip(binary.AppendUvarint(nil, uint64(len(page))))
+		a := affixes{affixSettings: affixSettings{8 + r.IntN(9), 8 + r.IntN(9), r.IntN(longestShift + 1)}}
+		head := slices.Clip(binary.AppendUvarint(nil, uint64(len(page))))
 		block := a.append(head, page, (*affixes).encode)
 		if got, err := snappy.DecodeStrict(nil, block); err != nil || !bytes.Equal(got, page) {
 			t.Fatalf("round %d: the block does not hold the page: %v", round, err)
 		}
 		if !bytes.Equal(block, a.append(head, page, (*affixes).encodePortable)) {
 			t.Fatalf("round %d: the two loops differ", round)
+		}
+	}
+}
+
+func TestSnappyChoosesAffixesForAddresses(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 7))
+	for _, shops := range []int{1, 50} {
+		var s Snappy
+		page := records(8<<10, func() string { return fmt.Sprintf("buyer%d@shop%d.example", r.IntN(1e8), r.IntN(shops)) })
+		if got, err := snappy.DecodeStrict(nil, s.Compress(nil, page, Strings)); err != nil || !bytes.Equal(got, page) || s.method != byAffixes {
+			t.Errorf("%d shops: method %d, error %v", shops, s.method, err)
 		}
 	}
 }
@@ -141,6 +153,7 @@ func BenchmarkSnappy(b *testing.B) {
 	}{
 		{"integers", 8, integers}, {"sevenths", 8, sevenths}, {"cents", 8, cents},
 		{"addresses", Strings, records(8<<10, func() string { return address(r) })},
+		{"buyers", Strings, records(8<<10, func() string { return fmt.Sprint("buyer", r.IntN(1e8), "@shop.example") })},
 	} {
 		for _, told := range []int{0, kind.width} {
 			b.Run(fmt.Sprint(kind.name, "/width=", told), func(b *testing.B) {

@@ -105,13 +105,17 @@ func (s *Snappy) choose(body []byte, width int) {
 		}
 		n.low, n.phase = chosen[0], chosen[1]
 	case width == Strings:
-		a, chosen := &s.affixes, [2]int{}
-		for _, keys := range [][2]int{{8, 8}, {11, 8}, {11, 14}, {11, 16}, {14, 14}, {16, 8}, {16, 16}} {
-			if a.startKey, a.endKey = keys[0], keys[1]; improves(byAffixes, a.append(s.scratch[:0], sample, (*affixes).encode)) {
-				chosen = keys
+		a, chosen := &s.affixes, affixSettings{}
+		ways := []affixSettings{{8, 8, 0}, {11, 8, 0}, {11, 14, 0}, {16, 8, 0}, {16, 16, 0}}
+		if shift := sharedEnd(sample); shift > 0 {
+			ways = append(ways, affixSettings{11, 8, shift}, affixSettings{14, 8, shift})
+		}
+		for _, way := range ways {
+			if a.affixSettings = way; improves(byAffixes, a.append(s.scratch[:0], sample, (*affixes).encode)) {
+				chosen = way
 			}
 		}
-		a.startKey, a.endKey = chosen[0], chosen[1]
+		a.affixSettings = chosen
 	}
 	s.ratio = float64(best) / float64(len(sample))
 }
