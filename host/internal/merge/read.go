@@ -83,7 +83,9 @@ func (f *fileRows) open(ctx context.Context, number int, request format.Request)
 		r.columns = append(r.columns, e)
 	}
 	inFile := func(column int) int { return has.Index(wanted[column].Name) }
-	differs := func(column int) bool { return inFile(column) < 0 || !has[inFile(column)].Type.Equal(wanted[column].Type) }
+	differs := func(column int) bool {
+		return inFile(column) < 0 || !has[inFile(column)].Type.Equal(wanted[column].Type)
+	}
 	for _, filter := range request.Filters {
 		if !slices.ContainsFunc(filter.Columns(), differs) {
 			r.request.Filters = append(r.request.Filters, filter.Remap(inFile))
