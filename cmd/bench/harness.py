@@ -78,7 +78,8 @@ def race(settings: Settings, runners: dict[str, Callable[[], Timing]], warm: boo
 
 
 def connect() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": THREADS, "autoinstall_known_extensions": False})
+    database = duckdb.connect(config={"threads": THREADS, "autoinstall_known_extensions": False})
+    return database.execute("set enable_progress_bar = false")
 
 
 def spark_session(folder: Path) -> Any:
