@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -94,6 +95,50 @@ func TestKeyFiltersHideNoError(t *testing.T) {
 		root := (&memoryStage{}).of(joinEqual(plan.Inner, "=", in, small, 0, 0))
 		if _, err := Run(t.Context(), []*plan.Op{root}, Options{BatchRows: 100}); err == nil || !strings.Contains(err.Error(), "a bad row") {
 			t.Errorf("under %T, the error is %v", in.Spec, err)
+		}
+	}
+}
+
+func TestKeyFiltersStopWhereEveryRowCounts(t *testing.T) {
+	const all = 2000
+	schema := vec.Schema{{Type: bigint}}
+	from := func(first int64) *plan.Op {
+		rows := int(all - first)
+		return plan.NewScan("numbers", format.InMemory(schema, vec.Batch{Columns: []*vec.Column{positions(first, rows)}, Rows: rows}))
+	}
+	cases := map[string]struct {
+		over    func(scan *plan.Op, n *expr.Expr) *plan.Op
+		skipped int64
+	}{
+		"projection": {func(scan *plan.Op, n *expr.Expr) *plan.Op { return project(scan, n) }, all - 100},
+		"limit":      {func(scan *plan.Op, _ *expr.Expr) *plan.Op { return plan.NewLimit(scan, all+1) }, 0},
+		"shared scan": {func(scan *plan.Op, n *expr.Expr) *plan.Op {
+			return plan.NewUnion(project(scan, n), project(scan, n))
+		}, 0},
+		"check": {func(scan *plan.Op, _ *expr.Expr) *plan.Op {
+			return plan.NewCheck(scan, plan.Check{Rules: []plan.Rule{{Name: "any", Condition: expr.Lit(vec.Bool.Type(), true)}}})
+		}, 0},
+		"watermark": {func(scan *plan.Op, _ *expr.Expr) *plan.Op {
+			pass := func(_ context.Context, batch vec.Batch) ([]int32, error) { return groupRange(0, batch.Rows), nil }
+			return &plan.Op{Spec: &plan.Sieve{Pass: pass}, Inputs: []*plan.Op{scan}, Schema: scan.Schema}
+		}, 0},
+		"quarantine": {func(scan *plan.Op, _ *expr.Expr) *plan.Op {
+			scan.Spec.(*plan.Scan).SetAside = func(int64) {}
+			return scan
+		}, 0},
+		"database": {func(scan *plan.Op, _ *expr.Expr) *plan.Op {
+			scan.Spec.(*plan.Scan).Live = true
+			return scan
+		}, 0},
+	}
+	for name, c := range cases {
+		scan, n, last := from(0), expr.Ref(schema, 0), from(all-100)
+		var stats Stats
+		collect(t, joinEqual(plan.Inner, "=", c.over(scan, n), last, 0, 0), Options{Workers: 1, BatchRows: 100, Stats: &stats})
+		ops := stats.Snapshot()
+		got := ops[slices.IndexFunc(ops, func(op OpStats) bool { return op.Op == scan })]
+		if got.RowsSkipped != c.skipped || got.RowsOut != all-c.skipped {
+			t.Errorf("with a %s, the scan gave %d rows and skipped %d, want %d and %d", name, got.RowsOut, got.RowsSkipped, all-c.skipped, c.skipped)
 		}
 	}
 }

@@ -63,11 +63,7 @@ func (o *operator) addLeaders(ctx context.Context, in stream, s *sorter.Sorter, 
 }
 
 func withPositions(batch vec.Batch, first int64) vec.Batch {
-	positions := make([]int64, batch.Rows)
-	for row := range positions {
-		positions[row] = first + int64(row)
-	}
-	batch.Columns = append(slices.Clip(batch.Columns), vec.New(vec.Int64.Type(), positions, nil))
+	batch.Columns = append(slices.Clip(batch.Columns), positions(first, batch.Rows))
 	return batch
 }
 
