@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/weft/weft/builtin/internal/formats/parquet/pack"
+	"github.com/weft/weft/builtin/internal/formats/parquet/internal/pack"
 	"github.com/weft/weft/host/vec"
 )
 
