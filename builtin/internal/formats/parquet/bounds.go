@@ -42,9 +42,14 @@ func (c *leafChunk) ends(written *meta.Statistics) *vec.Column {
 	case t.IsWide():
 		return vec.New(t, []vec.Int128{c.leastWide, c.greatestWide}, nil)
 	}
+	low, high := written.MinValue, written.MaxValue
+	if !t.IsFloat() {
+		// A short decimal is written in fewer bytes than its column has, which would lose its sign.
+		low, high = cast[byte]([]int64{c.least}), cast[byte]([]int64{c.greatest})
+	}
 	ends, raw := vec.NewRaw(t, 2, nil)
-	copy(raw[:len(raw)/2], written.MinValue)
-	copy(raw[len(raw)/2:], written.MaxValue)
+	copy(raw[:len(raw)/2], low)
+	copy(raw[len(raw)/2:], high)
 	return ends
 }
 
