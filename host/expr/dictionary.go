@@ -8,10 +8,14 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-// What is kept with a dictionary is outside the memory budget, so it must be small.
+// What is kept with a dictionary is outside the memory budget, so it must be small. An operator that holds rows may hold
+// many short dictionaries with them, so the results for those must also be in proportion to the rows.
 const (
-	maxEntries   = 1 << 16
-	maxKeptBytes = 2 << 20
+	maxEntries      = 1 << 16
+	maxKeptBytes    = 2 << 20
+	maxShortEntries = vec.DefaultBatchRows / 2
+	alwaysKeptBytes = 4 << 10
+	keptBytesPerRow = 8
 )
 
 // entryResults is a call's value for each entry of one dictionary, which the batches that use it share.
@@ -22,6 +26,7 @@ type entryResults struct {
 	mu            sync.Mutex
 	batches, rows int // that have asked
 	refused       bool
+	size          int64 // of the values, once they have been computed
 	values        *vec.Column
 	// withNull is values, followed by the result for NULL unless that is NULL.
 	withNull *vec.Column
@@ -59,8 +64,13 @@ func (r *entryResults) get(ctx context.Context, entries *vec.Column, rows int, h
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.batches, r.rows = r.batches+1, r.rows+rows
+	room := int64(maxKeptBytes)
+	if entries.Len() <= maxShortEntries {
+		room = min(room, alwaysKeptBytes+keptBytesPerRow*int64(r.rows))
+	}
 	// A base that comes again is likely to come many times; one that comes once may be a filter's input.
-	if pays := entries.Len() <= r.rows/2 || (r.batches > 1 && entries.Len() <= 2*r.rows); r.values == nil && pays && !r.refused {
+	paysOnce, paysIfKept := entries.Len() <= rows/2, r.batches > 1 && entries.Len() <= 2*r.rows && r.size <= room
+	if r.values == nil && !r.refused && (paysOnce || paysIfKept) {
 		r.values = r.compute(ctx, entries)
 	}
 	values := r.values
@@ -77,8 +87,8 @@ func (r *entryResults) get(ctx context.Context, entries *vec.Column, rows int, h
 		}
 		values = r.withNull
 	}
-	if r.values.Bytes() > maxKeptBytes {
-		r.values, r.withNull, r.refused = nil, nil, entries.Len() > rows/2
+	if r.size = r.values.Bytes(); r.size > room {
+		r.values, r.withNull = nil, nil
 	}
 	return values
 }
