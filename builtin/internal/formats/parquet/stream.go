@@ -134,9 +134,7 @@ func (s *pageStream) nextPage(skip int64) (skipped int64, err error) {
 	switch {
 	case err != nil || header.Type == meta.IndexPage:
 	case header.Type == meta.DictionaryPage && header.Dictionary.Valid && s.dictionary == nil:
-		if body, err = s.decompress(body, int(header.UncompressedSize)); err == nil {
-			s.dictionary, err = readDictionary(s.node.leaf, header.Dictionary.V, body, &s.shared.text)
-		}
+		err = s.dictionaryPage(&header, body)
 	case header.Type == meta.DataPage && header.V1.Valid:
 		err = s.v1Page(&header, body)
 	case header.Type == meta.DataPageV2 && header.V2.Valid:
@@ -164,6 +162,22 @@ func (s *pageStream) decompress(body []byte, size int) ([]byte, error) {
 	body, err := d.decompress(s.codec, body, size)
 	s.unpacked, d.out = d.out, nil
 	return body, err
+}
+
+func (s *pageStream) dictionaryPage(header *pageHeader, body []byte) error {
+	body, err := s.decompress(body, int(header.UncompressedSize))
+	if err != nil {
+		return err
+	}
+	spare := &s.shared.text
+	if len(body) > longPageBytes {
+		// Buffers that are kept would stay this large, beside the dictionary itself.
+		if spare, s.unpacked = new([]byte), nil; s.node.leaf.width == 0 {
+			*spare = make([]byte, len(body))
+		}
+	}
+	s.dictionary, err = readDictionary(s.node.leaf, header.Dictionary.V, body, spare)
+	return err
 }
 
 func (s *pageStream) v1Page(header *pageHeader, body []byte) error {
