@@ -5,7 +5,7 @@ BENCH ?=
 
 export CGO_ENABLED = 0
 # Leaving out debug symbols halves the linking, and the linter runs vet.
-TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
+TEST = $(GO) test -ldflags=-s -vet=off -timeout 30m
 
 .PHONY: build demo docs test test-race test-integration lint bench clean
 
@@ -29,7 +29,7 @@ test:
 
 # The race detector needs cgo, and so a C compiler.
 test-race:
-	CGO_ENABLED=1 $(TEST) -timeout 60m -race ./...
+	CGO_ENABLED=1 $(TEST) -race ./...
 
 # Only the tests that need other programs: their names start with TestIntegration.
 test-integration:

@@ -61,7 +61,10 @@ func describeSync(sync *plan.Sync) string {
 	if sync == nil {
 		return ""
 	}
-	text := " (" + sync.Format + ") " + string(sync.Mode)
+	text := " " + string(sync.Mode)
+	if sync.Format != "" {
+		text = " (" + sync.Format + ")" + text
+	}
 	add := func(shown bool, heading string, items ...string) {
 		if shown {
 			text += "; " + strings.TrimSpace(heading+" "+strings.Join(items, ", "))
