@@ -50,6 +50,8 @@ def run_weft(settings: Settings, job: str, flags: Sequence[str] = (), **params: 
     """Runs jobs/JOB.toml with the parameters, in the work folder."""
     pipeline = settings.work / f"{job}.toml"
     pipeline.write_text((HERE / "jobs" / pipeline.name).read_text())
+    # Replacing a large file takes a tenth of a second or more, so no engine is timed doing it.
+    (settings.work / "weft.parquet").unlink(missing_ok=True)
     sets = [f"--set={name}={value}" for name, value in params.items()]
     return run_process([settings.weft, "run", pipeline, f"--threads={THREADS}", *flags, *sets], settings.work)
 

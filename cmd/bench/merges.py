@@ -82,7 +82,12 @@ def measure(settings: Settings, case: Case) -> dict[str, Timing]:
 
     theirs = own.work / "duckdb.parquet"
     rewrite = f"copy ({REWRITES[case.scd]}) to {quoted(theirs)}"
-    timings = race(settings, {"weft": ours, "DuckDB": lambda: run_here(lambda: database.sql(rewrite))})
+
+    def duckdb() -> Timing:
+        theirs.unlink(missing_ok=True)
+        return run_here(lambda: database.sql(rewrite))
+
+    timings = race(settings, {"weft": ours, "DuckDB": duckdb})
     digest = "select count(*), sum(hash(id, part::int, columns(* exclude (id, part))))"
     if len({database.sql(f"{digest} {source}").fetchone() for source in (scan(table), f"from {quoted(theirs)}")}) > 1:
         raise SystemExit(f"{case.title}: {table} and {theirs} differ")

@@ -46,6 +46,7 @@ def run_loaded(action: Callable[[], object]) -> Timing:
 
 def on_duckdb(job: Job, folder: Path) -> Timing:
     database = duckdb_database()
+    result(folder, "DuckDB").unlink(missing_ok=True)
     tables = ", ".join(f"{name} as not materialized (from {quoted(p)})" for name, p in inputs(job, folder).items())
     return run_loaded(lambda: database.execute(f"copy (with {tables} {job.sql}) to {quoted(result(folder, 'DuckDB'))}"))
 
@@ -60,6 +61,7 @@ def on_polars_engine(job: Job, folder: Path, engine: Any) -> Timing:
         frame = job.polars(**{name: scan(path) for name, path in inputs(job, folder).items()})
         frame.sink_parquet(result(folder, "Polars"), compression="snappy", engine=engine)
 
+    result(folder, "Polars").unlink(missing_ok=True)
     return run_loaded(run)
 
 

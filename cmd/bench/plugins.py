@@ -50,7 +50,11 @@ def plugin_runner(settings: Settings, plugin: Plugin) -> Runner:
 
 
 def udf_runner(peer: str, form: str, write: Callable[[Path], object], result: Path) -> Runner:
-    return Runner(f"{peer}, {form} UDF", lambda source: (run_here(lambda: write(source)).wall, result), form)
+    def run(source: Path) -> tuple[float, Path]:
+        result.unlink(missing_ok=True)
+        return run_here(lambda: write(source)).wall, result
+
+    return Runner(f"{peer}, {form} UDF", run, form)
 
 
 def duckdb_udf(kernel: Kernel, form: str, function: Callable[..., Any], result: Path) -> Runner:
