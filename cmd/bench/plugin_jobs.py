@@ -111,7 +111,7 @@ NET = Kernel(
         "discount": "pick(i, 2, 11) / 100",
     },
     "double",
-    0.5,
+    1,
     (Plugin("C", f"{KERNELS}/net", target=10),),
     udfs.net,
     udfs.net_arrow,
