@@ -27,9 +27,9 @@ docs:
 test:
 	$(TEST) ./...
 
-# The race detector needs cgo, and so a C compiler.
+# The race detector needs cgo, and so a C compiler. By default it would hold each process for a second at its exit.
 test-race:
-	CGO_ENABLED=1 $(TEST) -race ./...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(TEST) -race ./...
 
 # Only the tests that need other programs: their names start with TestIntegration.
 test-integration:
