@@ -60,9 +60,8 @@ func (c *child) run(s **stream, o *operation) error {
 }
 
 func (c *child) enforceLimits() (stop func()) {
-	finished := make(chan struct{})
+	finished, deadline := make(chan struct{}), time.After(c.limits.Time)
 	go func() {
-		deadline := time.After(c.limits.Time)
 		for {
 			select {
 			case <-finished:
