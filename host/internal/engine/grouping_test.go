@@ -38,7 +38,7 @@ func TestManyGroupsGiveOneResultHoweverTheyAreDivided(t *testing.T) {
 		for _, options := range []Options{{Workers: 1}, {Workers: 2, Budget: vec.NewBudget(48 << 20)}, {Workers: 2, Budget: vec.NewBudget(8 << 20)}} {
 			options.SpillDir = t.TempDir()
 			out := collect(t, op, options)
-			keys, sums, earlies, lasts, kinds := ints(out, 0), ints(out, 1), ints(out, 2), ints(out, 3), ints(out, 4)
+			keys, sums, firsts, lasts, kinds := ints(out, 0), ints(out, 1), ints(out, 2), ints(out, 3), ints(out, 4)
 			if order == nil {
 				order = keys
 			}
@@ -46,7 +46,7 @@ func TestManyGroupsGiveOneResultHoweverTheyAreDivided(t *testing.T) {
 				t.Fatalf("%s, %d bytes: %d groups of %d, or in another order", name, options.Budget.Limit(), len(keys), len(want))
 			}
 			for i, key := range keys {
-				if got := (group{sums[i], earlies[i], lasts[i], kinds[i]}); got != want[key] {
+				if got := (group{sums[i], firsts[i], lasts[i], kinds[i]}); got != want[key] {
 					t.Fatalf("%s, %d bytes: group %d has %v, not %v", name, options.Budget.Limit(), key, got, want[key])
 				}
 			}

@@ -142,8 +142,9 @@ func toDoubles(values []float64, numbers []number) {
 			continue
 		}
 		// Where both the digits and the power of ten are exact, one division rounds correctly.
-		bits, ok := math.Float64bits(float64(n.digits)/tens[n.scale]), true
+		bits := math.Float64bits(float64(n.digits) / tens[n.scale])
 		if n.digits > 1<<53 {
+			var ok bool
 			if bits, _, _, ok = n.corrected(bits); !ok {
 				n.count = 0
 			}
