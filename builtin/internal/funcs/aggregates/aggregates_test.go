@@ -105,7 +105,8 @@ func TestOnlyTheWholeSumMustFit(t *testing.T) {
 		if seed%2 == 0 {
 			input, limit = vec.DecimalOf(18, 0), 1e18-1
 		}
-		values, owners := make([]int64, 200), make([]int32, 200)
+		scale := []int{1, 1, 50}[seed%3] // long batches take another path
+		values, owners := make([]int64, 200*scale), make([]int32, 200*scale)
 		var want [groups]big.Int
 		for i := range values {
 			values[i], owners[i] = (limit-r.Int64N(9))*[]int64{-1, 1, int64(i%2*2 - 1)}[min(int(seed%5), 2)], int32(i/2%groups)
@@ -120,7 +121,7 @@ func TestOnlyTheWholeSumMustFit(t *testing.T) {
 			values[i], values[j], owners[i], owners[j] = values[j], values[i], owners[j], owners[i]
 		})
 		batch := vec.Batch{Columns: []*vec.Column{vec.New(input, values, nil)}, Rows: len(values)}
-		got, err := aggregated(t, call, batch, owners, 1+r.IntN(40), 1+r.IntN(3))
+		got, err := aggregated(t, call, batch, owners, 1+r.IntN(40*scale), 1+r.IntN(3))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -30,6 +30,9 @@ func (s *narrowSum) Update(groups []int32, args []*vec.Column) error {
 }
 
 func addIntegers[T int32 | int64](s *narrowSum, groups []int32, values []T, valid vec.Bitmap) {
+	if addToFew(s, groups, values, valid) {
+		return
+	}
 	for row := 0; row < len(values); row++ {
 		if row = addUntilWrap(s.totals, groups, values, valid, row); row < len(values) {
 			s.addTotal(groups[row], narrowTotal{int64(values[row]), 1}, 0)
