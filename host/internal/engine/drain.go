@@ -107,6 +107,16 @@ func (o *operator) drainInOrder(ctx context.Context, in stream, take func(w *wor
 	return o.runMorsels(ctx, in, o.newSequencer(take).run)
 }
 
+// batchByBatch returns the same rows with a morsel for each batch.
+func (o *operator) batchByBatch(ctx context.Context, in stream) stream {
+	return o.pipe(ctx, func(ctx context.Context, emit emitter) error {
+		return o.drainInOrder(ctx, in, func(w *worker, batch vec.Batch) error {
+			defer w.enter(w.enter(nil)) // emit waits for the reader
+			return emit(batch)
+		})
+	})
+}
+
 func (o *operator) newSequencer(take func(w *worker, batch vec.Batch) error) *sequencer {
 	const queuedPerWorker = 32 << 20
 	return &sequencer{

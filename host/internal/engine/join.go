@@ -192,6 +192,11 @@ func (j *joiner) streamPast(ctx context.Context, table *joinTable, lease *spill.
 	if err != nil {
 		return stream{}, err
 	}
+	// A small input is a morsel or two, yet conditions other than keys can make its rows much work.
+	const fewRowsEach = 1 << 20
+	if len(j.residual) > 0 && j.Workers > 1 && !j.limited && j.inputs[j.probe.input].estimate < float64(fewRowsEach*j.Workers) {
+		in = j.batchByBatch(ctx, in)
+	}
 	probers := make([]*prober, j.Workers)
 	out := in.mapped(func(w *worker, batch vec.Batch, emit emitter) error {
 		if probers[w.id] == nil {
