@@ -15,7 +15,7 @@ const module = "github.com/weft/weft/"
 
 // contracts may each import only those before them, and abi.
 var contracts = []string{
-	"host/lazy", "host/diag", "host/vec", "host/expr", "host/store", "host/format", "host/table", "host/database", "host/plan", "host/registry",
+	"host/diag", "host/vec", "host/expr", "host/store", "host/format", "host/table", "host/database", "host/plan", "host/registry",
 }
 
 // owners keep each heavy dependency within one package.

@@ -5,12 +5,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
-	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -147,7 +147,9 @@ func lessOffset(env *expr.Env, option plan.Value, column *expr.Expr) (*expr.Expr
 
 var (
 	plainNumber = regexp.MustCompile(`^\s*\+?\d+(\.\d+)?\s*$`)
-	lengthTerm  = lazy.Regexp(`(?i)(\d+(?:\.\d+)?)\s*(seconds?|secs?|s|minutes?|mins?|m|hours?|h|days?|d|weeks?|w)\s*`)
+	lengthTerm  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(\d+(?:\.\d+)?)\s*(seconds?|secs?|s|minutes?|mins?|m|hours?|h|days?|d|weeks?|w)\s*`)
+	})
 )
 
 // lengthOf reads terms such as "1 day 6 hours".

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/expr"
-	"github.com/weft/weft/host/lazy"
+	"github.com/weft/weft/host/internal/lazy"
 	"github.com/weft/weft/host/vec"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/internal/engine/spill"
-	"github.com/weft/weft/host/lazy"
+	"github.com/weft/weft/host/internal/lazy"
 	"github.com/weft/weft/host/vec"
 )
 

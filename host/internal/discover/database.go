@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/database"
-	"github.com/weft/weft/host/lazy"
+	"github.com/weft/weft/host/internal/lazy"
 	"github.com/weft/weft/host/vec"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
-	"github.com/weft/weft/host/lazy"
+	"github.com/weft/weft/host/internal/lazy"
 )
 
 const registrationVersion = 1

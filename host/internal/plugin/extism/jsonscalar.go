@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/host/lazy"
+	"github.com/weft/weft/host/internal/lazy"
 	"github.com/weft/weft/host/vec"
 )
 

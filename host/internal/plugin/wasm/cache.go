@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/weft/weft/host/internal/lazy"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/plugin/wasm/fuel"
-	"github.com/weft/weft/host/lazy"
 )
 
 const (

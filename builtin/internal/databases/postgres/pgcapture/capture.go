@@ -4,6 +4,7 @@ package pgcapture
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weft/weft/host/database"
-	"github.com/weft/weft/host/lazy"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -20,7 +20,9 @@ const idleBytes = 16 << 20
 
 const startAnew = "Run with --full-refresh to load the table anew (a history table or a reference needs weft state reset)"
 
-var slotName = lazy.Regexp(`^[a-z0-9_]{1,63}$`)
+var slotName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-z0-9_]{1,63}$`)
+})
 
 type capture struct {
 	database.CaptureSpec
