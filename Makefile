@@ -5,7 +5,7 @@ BENCH ?=
 
 export CGO_ENABLED = 0
 # Leaving out debug symbols halves the linking, and the linter runs vet.
-TEST = $(GO) test -ldflags=-s -vet=off -timeout 30m
+TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
 .PHONY: build demo docs test test-race test-integration lint bench clean
 
