@@ -28,7 +28,7 @@ func withoutNulls(args []*vec.Column) vec.Bitmap {
 			continue
 		}
 		// A view's values need not be gathered to be counted.
-		if base, rows, ok := arg.Encoded(); ok && base.Valid() == nil && !slices.Contains(rows, -1) {
+		if base, rows, ok := arg.Encoded(); ok && base.Valid() == nil && !vec.HasNull(rows) {
 			continue
 		}
 		counted = counted.And(arg.Valid())
