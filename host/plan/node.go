@@ -74,6 +74,11 @@ type Builder interface {
 	Sync(input *Op, sync Sync) (*Op, error)
 	// Also adds a Write operator beside the node's output. A run commits it with the targets; a preview leaves it out.
 	Also(write *Op)
+	// Pin returns what find does. On a cluster every task builds the node again, and must get the same operators
+	// whatever has changed since: there Pin returns what find gave at first. The key is the node's own.
+	Pin(key string, find func() ([]byte, error)) ([]byte, error)
+	// Pinning reports whether the plan is for a cluster. If not, Pin only calls find.
+	Pinning() bool
 	// Formats returns the file formats that the host has.
 	Formats() []format.Format
 	// Warn reports something that does not stop the run. It may be called later, and from any goroutine.

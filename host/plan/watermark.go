@@ -72,6 +72,8 @@ type Sieve struct {
 	Pass func(ctx context.Context, batch vec.Batch) ([]int32, error)
 	// End, if set, is called after the last Pass. The whole input is then read even if only some rows are wanted.
 	End func(ctx context.Context) error
+	// Own is the host's own state of the sieve.
+	Own any
 }
 
 // HasMark reports whether the operator is a Watermark or a Resumable.

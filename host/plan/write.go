@@ -18,6 +18,8 @@ type Write struct {
 	Marks Marks
 	// Sync describes the target, if it is a table.
 	Sync *Sync
+	// Own is the host's own description of the target.
+	Own any
 }
 
 // Marks keeps a target's watermarks with its data, each under the name of the node that has it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/internal/pin"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
@@ -21,6 +22,8 @@ type Binder struct {
 	Budget *vec.Budget
 	// Receipts, if set, gathers the marks that are proposed.
 	Receipts *Receipts
+	// Pins is nil unless the plan is for a cluster.
+	Pins *pin.Set
 
 	made      map[copyKey]resumed
 	proposals []proposal

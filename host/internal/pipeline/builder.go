@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
@@ -79,6 +80,13 @@ func (b *builder) Locate(path diag.Text) (string, store.Store, error) {
 		return "", nil, diag.At(path.Span, err)
 	}
 	return location, opened, nil
+}
+
+func (b *builder) Pinning() bool { return b.run.Pins != nil }
+
+func (b *builder) Pin(key string, find func() ([]byte, error)) ([]byte, error) {
+	// The place of the options tells a node's inline sources apart.
+	return b.run.Pins.Bytes(fmt.Sprintf("%s of the node %q at %d", key, b.node.name, b.options.Span.Start), find)
 }
 
 func (b *builder) Warn(span diag.Span, message string) {

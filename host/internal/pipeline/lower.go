@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/marks"
+	"github.com/weft/weft/host/internal/pin"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/internal/sql"
 	"github.com/weft/weft/host/plan"
@@ -33,6 +34,8 @@ type Run struct {
 	Databases *Databases
 	// Engine is how a target runs plans of its own.
 	Engine engine.Options
+	// Pins is nil unless the plan is for a cluster.
+	Pins *pin.Set
 	// FullRefresh builds tables anew.
 	FullRefresh bool
 	// Warn is safe for concurrent use.
