@@ -146,7 +146,7 @@ func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if roots, err = marks.NewDry(s.run.Env).Bind(roots); err != nil {
+	if roots, err = marks.NewDry(s.run.Env, s.run.Pins).Bind(roots); err != nil {
 		return "", s.failure(err, false)
 	}
 	return s.secrets.Text(show(s.withoutSecrets(s.optimize(roots)))), nil

@@ -86,7 +86,7 @@ func (p *Pipeline) Analyze(ctx context.Context) (*Report, error) {
 		roots[i] = dropping(root)
 	}
 	err = s.failure(s.step(Running, func() error {
-		bound, err := marks.NewDry(s.run.Env).Bind(roots)
+		bound, err := marks.NewDry(s.run.Env, s.run.Pins).Bind(roots)
 		if err == nil {
 			_, err = s.runPlan(bound)
 		}

@@ -20,8 +20,14 @@ func writeFile(b plan.Builder, input *plan.Op) (*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := files.Stat(b.Context(), location); (err == nil && info.IsFolder) || strings.HasSuffix(path.String(), "/") {
-		return nil, path.Errorf("%q is a folder, and a target's path names one file", path.String())
+	_, err = b.Pin("the kind of file", func() ([]byte, error) { // so that a cluster's tasks do not ask again
+		if info, err := files.Stat(b.Context(), location); (err == nil && info.IsFolder) || strings.HasSuffix(path.String(), "/") {
+			return nil, path.Errorf("%q is a folder, and a target's path names one file", path.String())
+		}
+		return []byte{}, nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	fileFormat, err := targetFormat(b)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/align"
+	"github.com/weft/weft/host/internal/pin"
 	"github.com/weft/weft/host/internal/target"
 	"github.com/weft/weft/host/plan"
 )
@@ -24,6 +25,8 @@ type Request struct {
 	DB database.Database
 	// CaseSensitive keeps the letter case of names. AlignCase still lets the input's differ from the table's.
 	CaseSensitive, AlignCase bool
+	// Pins is nil unless the plan is for a cluster.
+	Pins *pin.Set
 }
 
 // job is one plan's write to one table, on the state that it had when it was planned.
@@ -48,7 +51,7 @@ type job struct {
 // Plan returns the Write operator. It writes nothing.
 func Plan(ctx context.Context, r Request) (*plan.Op, error) {
 	j := &job{Request: r, flavor: flavorOf(r.DB), proposed: map[string][]byte{}}
-	for _, step := range []func(context.Context) error{j.resolve, j.find, j.checkClaim, j.typeOpenColumns, j.align, j.layColumns} {
+	for _, step := range j.steps() {
 		if err := step(ctx); err != nil {
 			if _, placed := errors.AsType[diag.List](err); placed {
 				return nil, err

@@ -34,8 +34,8 @@ type Binder struct {
 	sides  bool
 }
 
-// NewDry returns a binder for plans that commit nothing.
-func NewDry(env *expr.Env) *Binder { return &Binder{Env: env, dry: true} }
+// NewDry returns a binder for plans that commit nothing. Pins is nil unless they are for a cluster.
+func NewDry(env *expr.Env, pins *pin.Set) *Binder { return &Binder{Env: env, Pins: pins, dry: true} }
 
 // copyKey tells the copies of an operator apart.
 type copyKey struct {
@@ -96,8 +96,8 @@ func (b *Binder) Propose() error {
 }
 
 // Preview returns the rows that an operator would next give a target with these marks, or with nil a new one.
-func Preview(env *expr.Env, op *plan.Op, marks plan.Marks) (*plan.Op, error) {
-	return NewDry(env).bind(op, marks)
+func Preview(env *expr.Env, pins *pin.Set, op *plan.Op, marks plan.Marks) (*plan.Op, error) {
+	return NewDry(env, pins).bind(op, marks)
 }
 
 func marksOf(op *plan.Op) plan.Marks {
@@ -131,7 +131,7 @@ func (b *Binder) bind(root *plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 func (b *Binder) copyOf(root, op *plan.Op, inputs []*plan.Op, marks plan.Marks) (_ *plan.Op, err error) {
 	var mark []byte
 	if op.HasMark() && marks != nil {
-		if mark, err = committed(b.Env.Ctx, marks, op); err != nil {
+		if mark, err = b.committed(root, op, marks); err != nil {
 			return nil, err
 		}
 		if mark == nil && !b.sides {
@@ -156,6 +156,21 @@ func (b *Binder) copyOf(root, op *plan.Op, inputs []*plan.Op, marks plan.Marks) 
 		b.proposals = append(b.proposals, proposal{marks, op, followTruncations(root, op, mark, made.next)})
 	}
 	return made.rows, nil
+}
+
+// committed pins the mark, so that a cluster's tasks need not ask the target.
+func (b *Binder) committed(root, op *plan.Op, marks plan.Marks) ([]byte, error) {
+	target := root.Node
+	if write, ok := root.Spec.(*plan.Write); ok {
+		target = write.Label
+	}
+	mark, err := b.Pins.Bytes(fmt.Sprintf("the mark of %q in %q, for %q", op.Node, target, root.Node), func() ([]byte, error) {
+		return committed(b.Env.Ctx, marks, op)
+	})
+	if len(mark) == 0 {
+		return nil, err
+	}
+	return mark, err
 }
 
 // committed is nil if there is no mark, or it was reset.

@@ -56,7 +56,7 @@ func (b *Binder) newSieve(ctx context.Context, op *plan.Op, spec *plan.Watermark
 	if spec.PinStart && stored == nil {
 		s.result = mark{column: s.field(), floor: s.lower}.encode()
 	}
-	if spec.Ceiling != nil && !b.dry {
+	if spec.Ceiling != nil && !b.dry && !b.Pins.Replaying() {
 		s.ceiling, err = spec.Ceiling(ctx)
 	}
 	s.floor = s.lower

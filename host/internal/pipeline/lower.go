@@ -107,11 +107,11 @@ func (g *Graph) Rows(run Run, name string) (*plan.Op, error) {
 	write, isWrite := l.built[n].Spec.(*plan.Write)
 	switch {
 	case !isWrite:
-		return marks.Preview(run.Env, l.built[n], nil)
+		return marks.Preview(run.Env, run.Pins, l.built[n], nil)
 	case write.Sync != nil && len(n.inputs) > 0:
-		return marks.Preview(run.Env, l.built[n.inputs[0].node], write.Marks)
+		return marks.Preview(run.Env, run.Pins, l.built[n.inputs[0].node], write.Marks)
 	}
-	return marks.Preview(run.Env, l.built[n].Inputs[0], write.Marks)
+	return marks.Preview(run.Env, run.Pins, l.built[n].Inputs[0], write.Marks)
 }
 
 // lower builds the nodes and what they read, and returns every error that does not follow from another.

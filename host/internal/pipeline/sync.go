@@ -67,7 +67,7 @@ func (b *builder) planTable(request target.Request) (*plan.Op, error) {
 		return nil, err
 	}
 	return dbsync.Plan(b.Context(), dbsync.Request{
-		Request: request, DB: db,
+		Request: request, DB: db, Pins: b.run.Pins,
 		CaseSensitive: b.Config("dt_is_table_case_sensitive").Bool(), AlignCase: b.Config("dt_case_sensitive_schema_alignment").Bool(),
 	})
 }
