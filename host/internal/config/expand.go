@@ -19,10 +19,11 @@ const (
 
 // expander replaces ${name}, ${env:NAME} and ${file:PATH} in strings.
 type expander struct {
-	root    string
-	secrets *Redactor
-	params  map[string]*param
-	names   []string
+	root       string
+	secrets    *Redactor
+	references references
+	params     map[string]*param
+	names      []string
 	// added counts the bytes put in, since parameters made of parameters can grow without bound.
 	added int
 	// inQuery leaves ${columnList} for the source to fill in.
@@ -153,11 +154,11 @@ func (e *expander) resolve(name string, span diag.Span) (value string, secret bo
 	case e.inQuery && name == "columnList":
 		return "${columnList}", false, nil
 	case qualified && kind == "env":
-		if value, secret = os.LookupEnv(argument); !secret {
-			return "", false, fmt.Errorf("the environment variable %s is not set", argument)
+		if value, err = e.references.value(name, func() (string, error) { return readVariable(argument) }); err != nil {
+			return "", false, err
 		}
 	case qualified && kind == "file":
-		if value, err = e.readSecret(argument); err != nil {
+		if value, err = e.references.value(name, func() (string, error) { return e.readSecret(argument) }); err != nil {
 			return "", false, fmt.Errorf("cannot read the secret in %s: %w", argument, err)
 		}
 	case qualified:
@@ -171,6 +172,13 @@ func (e *expander) resolve(name string, span diag.Span) (value string, secret bo
 	}
 	e.secrets.Add(value)
 	return value, true, nil
+}
+
+func readVariable(name string) (string, error) {
+	if value, ok := os.LookupEnv(name); ok {
+		return value, nil
+	}
+	return "", fmt.Errorf("the environment variable %s is not set", name)
 }
 
 // readSecret returns a file's text without the line break that editors and echo put at its end.

@@ -30,6 +30,10 @@ type Pipeline struct {
 	Nodes    []Node
 	// Problems are the errors and warnings outside the nodes. What they concern has its default.
 	Problems diag.List
+
+	// source, overrides and the references that were used make it Portable.
+	source          *diag.Source
+	overrides, used map[string]string
 }
 
 // Node is one table under [nodes], before it is held to its type's keys.
@@ -72,14 +76,14 @@ func (w *Workspace) Load(file string, overrides map[string]string) (*Pipeline, e
 
 // Decode is Load for a document that is already parsed.
 func (w *Workspace) Decode(path string, document plan.Value, overrides map[string]string) *Pipeline {
-	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings()}
+	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings(), source: document.Span.Source, overrides: overrides, used: map[string]string{}}
 	document, p.Problems = Check(document, PipelineOptions())
-	e := w.expander()
+	e := p.expander()
 	p.Problems = append(p.Problems, e.declare(document.Get("params"), overrides)...)
 	p.Params = e.names
 	p.describe(document, e)
-	p.configure(w.file.Get("config"), w.expander())
-	p.configure(w.file.Get("domains").Get(p.Domain).Get("config"), w.expander())
+	p.configure(w.file.Get("config"), p.expander())
+	p.configure(w.file.Get("domains").Get(p.Domain).Get("config"), p.expander())
 	allowed := p.Settings[AllowUnsandboxed]
 	p.configure(document.Get("config"), e)
 	if own := document.Get("config").Get(AllowUnsandboxed); own.IsSet() {

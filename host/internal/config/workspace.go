@@ -28,7 +28,8 @@ type Workspace struct {
 	Secrets *Redactor
 	marked  bool
 	// file is not expanded, so that a pipeline needs only the secrets of its own domain.
-	file plan.Value
+	file       plan.Value
+	references references
 }
 
 func workspaceOptions() []plan.Option {
@@ -93,7 +94,9 @@ func findRoot(folder string) (string, bool) {
 	}
 }
 
-func (w *Workspace) expander() *expander { return &expander{root: w.Root, secrets: w.Secrets} }
+func (w *Workspace) expander() *expander {
+	return &expander{root: w.Root, secrets: w.Secrets, references: w.references}
+}
 
 // Path returns the absolute form of a local path, which if relative starts at the workspace.
 func (w *Workspace) Path(path string) string {

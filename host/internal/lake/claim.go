@@ -21,6 +21,11 @@ const DefaultFormat = "delta"
 
 // ForTarget returns the table that a target writes, which need not exist. The location and the format may be "".
 func (l *Lake) ForTarget(ctx context.Context, name, location, format string) (*Table, error) {
+	key := fmt.Sprintf("the target %q at %q as %q", name, location, format)
+	return l.search(ctx, key, func(l *Lake) (*Table, error) { return l.forTarget(ctx, name, location, format) })
+}
+
+func (l *Lake) forTarget(ctx context.Context, name, location, format string) (*Table, error) {
 	t, err := l.ByName(ctx, name)
 	switch {
 	case err != nil && !errors.Is(err, table.ErrNoTable):
@@ -62,6 +67,9 @@ func (l *Lake) unbuilt(ctx context.Context, name, location, format string) (*Tab
 
 // CheckVacant refuses a folder with files that no build left there, since a vacuum or a drop would delete them.
 func (t *Table) CheckVacant(ctx context.Context) error {
+	if t.lake.pins.Replaying() {
+		return nil // it was vacant when the run began, and may hold that run's files by now
+	}
 	files, location := t.Place.Store, t.Place.Location
 	if info, err := files.Stat(ctx, location); err == nil && !info.IsFolder {
 		return fmt.Errorf("%s is a file, and a table's path names a folder", t.lake.show(location))

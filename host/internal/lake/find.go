@@ -25,6 +25,10 @@ func (l *Lake) ByName(ctx context.Context, written string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.search(ctx, "the table "+name, func(l *Lake) (*Table, error) { return l.byName(ctx, name) })
+}
+
+func (l *Lake) byName(ctx context.Context, name string) (*Table, error) {
 	entry, err := l.catalog.Table(ctx, name)
 	if err != nil {
 		return nil, err
@@ -54,6 +58,11 @@ func (l *Lake) named(ctx context.Context, name, location, format string) (*Table
 // At finds the table in a folder, which messages call by the name. The format "" is recognised. A folder that holds no
 // table is table.ErrNoTable.
 func (l *Lake) At(ctx context.Context, name, location, format string) (*Table, error) {
+	key := fmt.Sprintf("the table %q at %q as %q", name, location, format)
+	return l.search(ctx, key, func(l *Lake) (*Table, error) { return l.at(ctx, name, location, format) })
+}
+
+func (l *Lake) at(ctx context.Context, name, location, format string) (*Table, error) {
 	place, err := l.Place(ctx, name, location)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/catalog"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/pin"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
 	"github.com/weft/weft/host/table"
@@ -24,6 +25,7 @@ type Lake struct {
 	config    config.Settings
 	settings  expr.Settings
 	catalog   *catalog.Catalog
+	pins      *pin.Set
 }
 
 // New touches nothing.

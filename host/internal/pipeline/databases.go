@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -52,6 +53,13 @@ func (d *Databases) open(address string) (database.Database, error) {
 		known = append(known, driver.Schemes...)
 	}
 	return nil, fmt.Errorf("it must start with one of %s:", strings.Join(known, ":, ")) //nolint:revive,staticcheck // the colon is the scheme's
+}
+
+// Opened returns the names of the connections that were asked for.
+func (d *Databases) Opened() []string {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return slices.Sorted(maps.Keys(d.opened))
 }
 
 // Close gives up all connections.

@@ -93,13 +93,17 @@ func (c *class) prepare(where abi.Context) error {
 	return problems.Err()
 }
 
-func (c *class) plan(ctx context.Context) error {
-	instance, err := c.extension.start(ctx, c.request.Context.Node)
+func (c *class) plan(ctx context.Context) (err error) {
+	node := c.request.Context.Node
+	c.planned, err = answer(c.extension, c.extension.plans, node+"\x00"+c.declared.Name, func() (*abi.Plan, error) {
+		instance, err := c.extension.start(ctx, node)
+		if err != nil {
+			return nil, err
+		}
+		defer instance.Close()
+		return instance.Plan(ctx, c.request)
+	})
 	if err != nil {
-		return c.failure(err)
-	}
-	defer instance.Close()
-	if c.planned, err = instance.Plan(ctx, c.request); err != nil {
 		return c.failure(err)
 	}
 	// Checked first without the node's output, to tell the class's faults from the user's.

@@ -15,29 +15,33 @@ type ClassFinder interface {
 }
 
 // lookUp asks the extension for a class that it has not listed. It returns nil if there is no way to ask.
-func (e *extension) lookUp(ctx context.Context, name string) (class *abi.Class, err error) {
+func (e *extension) lookUp(ctx context.Context, name string) (*abi.Class, error) {
 	if !strings.Contains(name, ".") {
 		return nil, nil
 	}
-	err = e.borrow(ctx, func(instance Instance) error {
-		finder, ok := instance.(ClassFinder)
-		if !ok {
-			return nil
-		}
-		found, err := finder.DescribeClass(ctx, name)
-		if err != nil {
-			return err
-		}
-		if len(found.Classes) != 1 || found.Classes[0].Name != name {
-			return fmt.Errorf("it described %q instead", classNames(found))
-		}
-		class = &found.Classes[0]
-		return found.Check()
+	found, err := answer(e, e.found, name, func() (found *abi.Module, err error) {
+		err = e.borrow(ctx, func(instance Instance) (err error) {
+			finder, ok := instance.(ClassFinder)
+			if !ok {
+				return nil
+			}
+			if found, err = finder.DescribeClass(ctx, name); err != nil {
+				return err
+			}
+			if len(found.Classes) != 1 || found.Classes[0].Name != name {
+				return fmt.Errorf("it described %q instead", classNames(found))
+			}
+			return found.Check()
+		})
+		return found, err
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("extension %q, class %q: %w", e.Name, name, e.clean(err))
+	case found == nil:
+		return nil, nil
 	}
-	return class, nil
+	return &found.Classes[0], nil
 }
 
 // lookUpAliased adds to the description the classes that aliases stand for. Only those of new aliases must exist.

@@ -20,7 +20,7 @@ func (c *class) bindProperties(primary []abi.Field) (values []abi.Value, problem
 		i := indexFold(names, member.Key)
 		if _, twice := given[i]; twice {
 			problems.Add(diag.Errorf(member.KeySpan, "property %q is given twice", names[i]))
-		} else if _, takesAny := c.extension.module.(Configurable); i < 0 && takesAny {
+		} else if i < 0 && c.extension.takesAnyProperty {
 			value, err := undeclaredValue(member)
 			problems.Add(err)
 			values = append(values, value)

@@ -28,6 +28,8 @@ type Session struct {
 	// Log may be nil, and so may Observe, which sees each custom node before it is planned.
 	Log     Logger
 	Observe func(nodeName string, node plan.Custom)
+	// Shipment, if set, stands in for the Registry's folder.
+	Shipment *Shipment
 
 	mutex  sync.Mutex
 	loaded map[string]*extension
@@ -47,10 +49,11 @@ func (s *Session) Close() {
 func (s *Session) extension(ctx context.Context, name string, loaded func(Module)) (*extension, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if e := s.loaded[strings.ToLower(name)]; e != nil {
+	key := strings.ToLower(name)
+	if e := s.loaded[key]; e != nil {
 		return e, nil
 	}
-	registration, err := s.Registry.Get(name)
+	registration, err := s.registration(name)
 	if err != nil {
 		return nil, err
 	}
@@ -62,16 +65,28 @@ func (s *Session) extension(ctx context.Context, name string, loaded func(Module
 		return nil, diag.Errorf(diag.Span{}, "extension %q is not sandboxed, which the domain %q forbids", registration.Name, s.Context.Domain).
 			WithHint(config.WorkspaceFile + " sets " + config.AllowUnsandboxed + " = false")
 	}
-	code, err := s.Registry.Code(registration)
-	if err != nil {
-		return nil, err
+	var e *extension
+	if s.Shipment != nil {
+		e, err = s.Shipment.open(ctx, s.Registry, key, s.Log)
+	} else {
+		var code []byte
+		if code, err = s.Registry.Code(registration); err != nil {
+			return nil, err
+		}
+		e, err = s.Registry.open(ctx, registration, code, s.Log, loaded)
 	}
-	e, err := s.Registry.open(ctx, registration, code, s.Log, loaded)
 	if err != nil {
 		return nil, fmt.Errorf("extension %q: %w", registration.Name, err)
 	}
-	s.keep(strings.ToLower(name), e)
+	s.keep(key, e)
 	return e, nil
+}
+
+func (s *Session) registration(name string) (*Registration, error) {
+	if s.Shipment != nil {
+		return s.Shipment.registration(strings.ToLower(name))
+	}
+	return s.Registry.Get(name)
 }
 
 func (s *Session) keep(key string, e *extension) {
@@ -89,6 +104,9 @@ type extension struct {
 	log       Logger
 	// secrets knows the value of every secret property that the extension has been given.
 	secrets config.Redactor
+	// shipped says that found and plans were filled on another machine. They are as in Portable.
+	shipped, takesAnyProperty bool
+	found, plans              map[string][]byte
 
 	mutex  sync.Mutex
 	logged int
@@ -104,7 +122,8 @@ func (r *Registry) open(ctx context.Context, registration *Registration, code []
 	if loaded != nil {
 		loaded(module)
 	}
-	e := &extension{Registration: registration, module: module, log: log}
+	e := &extension{Registration: registration, module: module, log: log, found: map[string][]byte{}, plans: map[string][]byte{}}
+	_, e.takesAnyProperty = module.(Configurable)
 	err = e.borrow(ctx, func(instance Instance) (err error) {
 		if e.described, err = instance.Describe(ctx); err != nil {
 			return err
