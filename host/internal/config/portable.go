@@ -98,6 +98,7 @@ func (p Portable) open(r references) (*Pipeline, error) {
 	}
 	w := &Workspace{Root: p.Root, Secrets: &Redactor{}, marked: true, references: r}
 	w.file, _ = Check(file, workspaceOptions()) // for the defaults: the whole file was checked
+	_, _ = w.Warehouse()                        // so that its secrets are known; if it fails, the plan has no table there
 	document, err := Parse(p.Name, []byte(p.Text))
 	if err != nil {
 		return nil, err
@@ -105,7 +106,10 @@ func (p Portable) open(r references) (*Pipeline, error) {
 	return w.Decode(p.Path, document, p.Params), nil
 }
 
-// excerpt leaves out the catalog, the clusters and the warehouse too, since a plan's tables are found by its pins.
+// IsSent reports whether the pipeline came as a Portable, from a machine that has checked it against its files.
+func (p *Pipeline) IsSent() bool { return p.Workspace.references.closed }
+
+// excerpt leaves out the catalog too, since a plan's tables are found by its pins.
 func (w *Workspace) excerpt(domain string, connections []string) map[string]any {
 	used := map[string]any{}
 	for _, name := range connections {
@@ -115,6 +119,7 @@ func (w *Workspace) excerpt(domain string, connections []string) map[string]any 
 		"config":      ownSettings(w.file),
 		"domains":     map[string]any{domain: map[string]any{"config": ownSettings(w.file.Get("domains").Get(domain))}},
 		"connections": used,
+		"warehouse":   w.file.Get("warehouse").String(),
 	}
 }
 

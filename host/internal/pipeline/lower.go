@@ -68,7 +68,9 @@ func (g *Graph) Targets(run Run) ([]*plan.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.warnOfFeedback(run)
+	if !g.File.IsSent() {
+		g.warnOfFeedback(run)
+	}
 	return l.outputs((*node).isTarget), nil
 }
 

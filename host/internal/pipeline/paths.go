@@ -166,6 +166,9 @@ func (a Access) Clash(other Access, writer string) *diag.Diagnostic {
 
 // checkTargets refuses writes that would destroy another target's output, or the workspace's own files.
 func (g *Graph) checkTargets() {
+	if g.File.IsSent() {
+		return
+	}
 	_, writes := g.Accesses()
 	own := config.WithoutLinks(g.File.Path)
 	for i, w := range writes {
