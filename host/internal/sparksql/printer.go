@@ -1,8 +1,12 @@
 package sparksql
 
 import (
-	"errors"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
 
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/vec"
 )
@@ -14,19 +18,147 @@ type Printer struct {
 	Secret func(literal *expr.Expr) bool
 }
 
-// Inexact returns the outermost part of e that Spark cannot compute exactly, or nil if Expr can print all of it.
-func (p Printer) Inexact(e *expr.Expr) *expr.Expr { return e }
-
-// Expr prints a scalar, aggregate or window expression. Columns holds the SQL for each input column.
-func (p Printer) Expr(e *expr.Expr, columns []string) (Text, error) {
-	return Text{}, errors.ErrUnsupported
+// OrderTerm is one term of the order in which the native engine would see the input's rows.
+type OrderTerm struct {
+	// SQL names a column of the input, of the Type.
+	SQL                    string
+	Type                   vec.Type
+	Descending, NullsFirst bool
 }
 
-// Type prints a type.
-func Type(t vec.Type) string { return t.String() }
+// Expr prints a scalar, aggregate or window expression. Columns holds the SQL for each input column. Where the result
+// depends on the order of the rows, Spark takes them in any: see Aggregate.
+func (p Printer) Expr(e *expr.Expr, columns []string) (Text, error) {
+	return p.Aggregate(e, columns, nil)
+}
 
-// String prints a string literal.
-func String(value string) string { return "'" + value + "'" }
+// Aggregate is Expr for an input in a known order, which the aggregates and window functions within e then follow as
+// the native ones do. The order is ignored unless NeedsOrder.
+func (p Printer) Aggregate(e *expr.Expr, columns []string, order []OrderTerm) (Text, error) {
+	if part := p.Inexact(e); part != nil {
+		return Text{}, diag.Errorf(cmp.Or(part.Span, e.Span), "Spark cannot compute %s exactly as weft does", Describe(part))
+	}
+	w := &writer{columns: columns, order: order}
+	if e.Op == expr.Literal && e.Type.Kind == vec.Int32 && !e.Value.IsNull(0) {
+		w.put("CAST(", e, " AS int)") // In GROUP BY and ORDER BY a bare number is a column's position.
+	} else {
+		w.put(e)
+	}
+	return Text{w.sql.String(), w.origins}, w.err
+}
 
-// Session returns the Spark settings that printed SQL relies on.
-func Session(settings expr.Settings) map[string]string { return nil }
+// SortKey prints a term of ORDER BY or SORT BY.
+func (p Printer) SortKey(key expr.SortKey, columns []string) (Text, error) {
+	text, err := p.Expr(key.Expr, columns)
+	return Concat(text, direction(key.Descending, key.NullsFirst)), err
+}
+
+func direction(descending, nullsFirst bool) string {
+	switch {
+	case descending && nullsFirst:
+		return " DESC NULLS FIRST"
+	case descending:
+		return " DESC"
+	case nullsFirst:
+		return ""
+	}
+	return " NULLS LAST"
+}
+
+// writer prints one expression. All that it prints for a part can stand as an operand without more brackets.
+type writer struct {
+	columns []string
+	order   []OrderTerm
+	sql     strings.Builder
+	origins []Origin
+	err     error
+}
+
+// put prints SQL, expressions, lists of them, numbers, and whatever functions print.
+func (w *writer) put(parts ...any) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case string:
+			w.sql.WriteString(part)
+		case *expr.Expr:
+			w.expr(part)
+		case []*expr.Expr:
+			w.each(len(part), ", ", func(i int) { w.expr(part[i]) })
+		case func():
+			part()
+		default:
+			fmt.Fprint(&w.sql, part)
+		}
+	}
+}
+
+// later returns what put would print, as a part.
+func (w *writer) later(parts ...any) func() { return func() { w.put(parts...) } }
+
+func (w *writer) each(count int, separator string, item func(i int)) {
+	for i := range count {
+		if i > 0 {
+			w.put(separator)
+		}
+		item(i)
+	}
+}
+
+func (w *writer) fail(err error) { w.err = cmp.Or(w.err, err) }
+
+func (w *writer) expr(e *expr.Expr) {
+	from := w.sql.Len()
+	switch e.Op {
+	case expr.Column:
+		w.put(w.columns[e.Index])
+		return
+	case expr.Literal:
+		w.literal(e.Type, e.Value.Value(0))
+		return
+	case expr.Param:
+		w.put("_p", e.Index) // No column's name starts with an underscore.
+		return
+	case expr.Lambda:
+		w.lambda(e)
+		return
+	case expr.Call:
+		w.call(e)
+	case expr.Aggregate:
+		w.aggregate(e)
+	case expr.Window:
+		w.window(e)
+	}
+	w.origins = append(w.origins, Origin{from, w.sql.Len(), e})
+}
+
+func (w *writer) lambda(e *expr.Expr) {
+	params, body := e.Args[:len(e.Args)-1], e.Args[len(e.Args)-1]
+	switch len(params) {
+	case 0:
+		w.put(body)
+	case 1:
+		w.put(params, " -> ", body)
+	default:
+		w.put("(", params, ") -> ", body)
+	}
+}
+
+// folded returns a constant as a literal, for the places where Spark takes fewer constants than weft does.
+func folded(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.Literal || !e.IsConstant() {
+		return e
+	}
+	value, err := expr.Fold(context.Background(), e)
+	if err != nil {
+		return e
+	}
+	return expr.LitOf(value)
+}
+
+// constant returns the value of a constant, or else nil.
+func constant(e *expr.Expr) any {
+	if e = folded(e); e.Op == expr.Literal {
+		return e.Value.Value(0)
+	}
+	return nil
+}
