@@ -47,7 +47,7 @@ func (o *operator) check(ctx context.Context, spec *plan.Check) (stream, error) 
 	})
 	return afterAll(checked, func(ctx context.Context) (stream, error) {
 		if ctx.Err() == nil {
-			o.warnOfRules(spec)
+			WarnOfRules(spec, o.counts.brokenByRule(), o.counts.in.Load())
 		}
 		return numbered(0, nil), nil
 	}), nil
@@ -94,15 +94,21 @@ func firstMissing(rows []int32) int32 {
 
 func (o *operator) brokenRule(rules []plan.Rule, passed verdict, batch vec.Batch, row int32) error {
 	rule := rules[slices.IndexFunc(passed, func(rows []int32) bool { return !slices.Contains(rows, row) })]
-	return diag.Errorf(rule.Span, "the rule %q fails on the row %s", rule.Name, batch.Text(o.Schema, int(row))).
+	return BrokenRule(rule, batch.Text(o.Schema, int(row)))
+}
+
+// BrokenRule is the error for the row that stops a run.
+func BrokenRule(rule plan.Rule, row string) error {
+	return diag.Errorf(rule.Span, "the rule %q fails on the row %s", rule.Name, row).
 		WithHint(`to go on, and count such rows, set on_fail = "warn", "drop" or "quarantine"`)
 }
 
-func (o *operator) warnOfRules(spec *plan.Check) {
+// WarnOfRules says how many of all the rows broke each rule.
+func WarnOfRules(spec *plan.Check, brokenByRule []int64, rows int64) {
 	for i, rule := range spec.Rules {
-		broken, message := o.counts.broken[i].Load(), rule.Warning
+		broken, message := brokenByRule[i], rule.Warning
 		if message == "" {
-			message = fmt.Sprintf("the rule %q fails on %d of %d rows", rule.Name, broken, o.counts.in.Load())
+			message = fmt.Sprintf("the rule %q fails on %d of %d rows", rule.Name, broken, rows)
 		}
 		switch spec.OnFail {
 		case plan.DropRow:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/plan"
 )
 
 // fault is an error with the operator that it arose in.
@@ -58,10 +59,18 @@ func report(err error) error {
 	if !ok {
 		return err
 	}
-	list := diag.At(f.at.Span, f.err)
+	return Place(f.at.Op, f.err)
+}
+
+// Place turns an error, which may be nil, into diagnostics. Those without a place or a node get the operator's.
+func Place(op *plan.Op, err error) error {
+	if err == nil {
+		return nil
+	}
+	list := diag.At(op.Span, err)
 	for _, d := range list {
 		if d.Node == "" {
-			d.Node = f.at.Node
+			d.Node = op.Node
 		}
 	}
 	if len(list) == 1 {

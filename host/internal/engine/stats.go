@@ -33,6 +33,13 @@ type counts struct {
 	broken                           []atomic.Int64 // by rule of a Check
 }
 
+func (c *counts) brokenByRule() (rows []int64) {
+	for rule := range c.broken {
+		rows = append(rows, c.broken[rule].Load())
+	}
+	return rows
+}
+
 // Snapshot returns the figures of every operator, inputs first. It is empty until the run starts.
 func (s *Stats) Snapshot() []OpStats {
 	operators := s.operators.Load()
@@ -46,9 +53,7 @@ func (s *Stats) Snapshot() []OpStats {
 			RowsSetAside: o.counts.setAside.Load(), SpilledBytes: o.space.Written.Load(), Busy: time.Duration(o.counts.busy.Load()),
 		}
 		_, all[i].PeakBytes = o.Budget.Used()
-		for rule := range o.counts.broken {
-			all[i].Broken = append(all[i].Broken, o.counts.broken[rule].Load())
-		}
+		all[i].Broken = o.counts.brokenByRule()
 	}
 	return all
 }

@@ -219,7 +219,7 @@ func (b *Binder) sift(ctx context.Context, op *plan.Op, spec *plan.Watermark, in
 	if len(conditions) > 0 {
 		input = &plan.Op{Spec: &plan.Filter{Conditions: conditions}, Inputs: []*plan.Op{unshared(input, map[*plan.Op]*plan.Op{})}, Schema: op.Schema}
 	}
-	sieve := &plan.Sieve{Label: "new rows by " + spec.Column.String(), Pass: s.pass}
+	sieve := &plan.Sieve{Label: "new rows by " + spec.Column.String(), Pass: s.pass, Own: &Split{s}}
 	if !b.dry {
 		sieve.End = s.end
 	}

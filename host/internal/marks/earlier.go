@@ -68,6 +68,19 @@ func castBack(env *expr.Env, column *expr.Expr, then vec.Type) (cast, lossless *
 
 // claim marks as loaded the rows of a batch that the generation remembers, each remembered row at most once.
 func (e *earlier) claim(ctx context.Context, batch vec.Batch, values *vec.Column, loaded []bool) error {
+	suspects, hashes, err := e.suspects(ctx, batch, values, loaded)
+	for i, h := range hashes {
+		if e.claimOne(h) {
+			loaded[suspects[i]] = true
+		} else if e.doubt != "" {
+			e.strangers.Store(true)
+		}
+	}
+	return err
+}
+
+// suspects returns the rows, among those not known to be loaded, that the generation could hold, and their hashes in it.
+func (e *earlier) suspects(ctx context.Context, batch vec.Batch, values *vec.Column, loaded []bool) ([]int32, []hash, error) {
 	order := vec.Comparator(values, e.high)
 	var suspects []int32
 	for row := range batch.Rows {
@@ -76,28 +89,24 @@ func (e *earlier) claim(ctx context.Context, batch vec.Batch, values *vec.Column
 		}
 	}
 	if len(suspects) == 0 {
-		return nil
+		return nil, nil, nil
 	}
 	batch = batch.View(suspects)
 	comparable, err := expr.Select(ctx, e.comparable, batch)
 	if err != nil || len(comparable) == 0 {
-		return err
+		return nil, nil, err
 	}
 	batch = batch.View(comparable)
 	then := vec.Batch{Columns: make([]*vec.Column, len(e.asThen)), Rows: batch.Rows}
 	for i, column := range e.asThen {
 		if then.Columns[i], err = expr.Eval(ctx, column, batch); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
-	for i, h := range hashRows(then) {
-		if e.claimOne(h) {
-			loaded[suspects[comparable[i]]] = true
-		} else if e.doubt != "" {
-			e.strangers.Store(true)
-		}
+	for i, position := range comparable {
+		suspects[i] = suspects[position]
 	}
-	return nil
+	return suspects[:len(comparable)], hashRows(then), nil
 }
 
 func (e *earlier) claimOne(h hash) bool {

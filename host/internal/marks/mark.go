@@ -56,13 +56,17 @@ func (m mark) encode() []byte {
 		for _, field := range g.columns {
 			out = appendField(out, field)
 		}
-		out = binary.AppendUvarint(out, uint64(len(g.hashes)))
-		for _, h := range g.hashes {
-			out = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(out, h.Hi), h.Lo)
-		}
-		out = appendValues(out, g.values)
+		out = appendRows(out, g.rows)
 	}
 	return out
+}
+
+func appendRows(dst []byte, r rows) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(r.hashes)))
+	for _, h := range r.hashes {
+		dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, h.Hi), h.Lo)
+	}
+	return appendValues(dst, r.values)
 }
 
 func appendField(dst []byte, field vec.Field) []byte {
@@ -95,12 +99,7 @@ func decode(data []byte) (m mark, _ error) {
 		for range r.count(1) {
 			g.columns = append(g.columns, r.field())
 		}
-		g.hashes = make([]hash, r.count(hashBytes))
-		for i := range g.hashes {
-			stored := r.take(hashBytes)
-			g.hashes[i] = hash{Hi: binary.BigEndian.Uint64(stored), Lo: binary.BigEndian.Uint64(stored[8:])}
-		}
-		g.values = r.values(m.column.Type, len(g.hashes))
+		g.rows = r.rows(m.column.Type)
 		m.generations = append(m.generations, g)
 	}
 	if r.damaged || len(r.rest) > 0 {
@@ -155,6 +154,15 @@ func (r *reader) field() vec.Field {
 		r.fail()
 	}
 	return vec.Field{Name: name, Type: t}
+}
+
+func (r *reader) rows(t vec.Type) rows {
+	hashes := make([]hash, r.count(hashBytes))
+	for i := range hashes {
+		stored := r.take(hashBytes)
+		hashes[i] = hash{Hi: binary.BigEndian.Uint64(stored), Lo: binary.BigEndian.Uint64(stored[8:])}
+	}
+	return rows{r.values(t, len(hashes)), hashes}
 }
 
 func (r *reader) values(t vec.Type, count int) *vec.Column {

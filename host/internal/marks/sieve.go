@@ -110,9 +110,18 @@ func (s *sieve) bounds() (conditions []*expr.Expr, err error) {
 
 func (s *sieve) pass(ctx context.Context, batch vec.Batch) ([]int32, error) {
 	values := batch.Columns[s.spec.Column.Index].Flat()
-	if err := s.refuseNull(batch, values); err != nil {
-		return nil, err
+	if row := s.firstNull(batch, values); row != "" {
+		return nil, s.refuseNull(row)
 	}
+	fresh, err := s.unloaded(ctx, batch, values)
+	if err != nil || s.dry {
+		return fresh, err
+	}
+	return fresh, s.remember(ctx, batch, values)
+}
+
+// unloaded returns the rows that no generation claims.
+func (s *sieve) unloaded(ctx context.Context, batch vec.Batch, values *vec.Column) ([]int32, error) {
 	loaded := make([]bool, batch.Rows)
 	for _, e := range s.earlier {
 		if err := e.claim(ctx, batch, values, loaded); err != nil {
@@ -125,21 +134,23 @@ func (s *sieve) pass(ctx context.Context, batch vec.Batch) ([]int32, error) {
 			fresh = append(fresh, int32(row))
 		}
 	}
-	if s.dry {
-		return fresh, nil
-	}
-	return fresh, s.remember(ctx, batch, values)
+	return fresh, nil
 }
 
-func (s *sieve) refuseNull(batch vec.Batch, values *vec.Column) error {
+// firstNull spells the first row that has no value, or gives "".
+func (s *sieve) firstNull(batch vec.Batch, values *vec.Column) string {
 	if values.NullCount() == 0 {
-		return nil
+		return ""
 	}
 	row := 0
 	for !values.IsNull(row) {
 		row++
 	}
-	return diag.Errorf(s.spec.Column.Span, "the watermark's column %q is NULL in the row %s", s.field().Name, batch.Text(s.schema, row)).
+	return batch.Text(s.schema, row)
+}
+
+func (s *sieve) refuseNull(row string) error {
+	return diag.Errorf(s.spec.Column.Span, "the watermark's column %q is NULL in the row %s", s.field().Name, row).
 		WithHint("leave such rows out with where, or derive a value for them and put the watermark on a filter")
 }
 
@@ -153,11 +164,14 @@ func (s *sieve) remember(ctx context.Context, batch vec.Batch, values *vec.Colum
 	if len(recent) == 0 {
 		return nil
 	}
-	part := rows{values.Take(recent), hashRows(batch.Pick(s.identity).View(recent))}
+	return s.hold(rows{values.Take(recent), hashRows(batch.Pick(s.identity).View(recent))})
+}
+
+func (s *sieve) hold(part rows) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.met, s.held = append(s.met, part), s.held+len(recent)
-	s.Budget.Force(int64(len(recent)) * rememberedBytes)
+	s.met, s.held = append(s.met, part), s.held+len(part.hashes)
+	s.Budget.Force(int64(len(part.hashes)) * rememberedBytes)
 	if s.held < s.sweepAt {
 		return nil
 	}

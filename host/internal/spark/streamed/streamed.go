@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/plan"
@@ -31,13 +30,7 @@ func Open(ctx context.Context, job step.Job, op *plan.Op) (step.Target, error) {
 	}
 	stage, err := write.Open(ctx)
 	if err != nil {
-		problems := diag.At(op.Span, err)
-		for _, problem := range problems {
-			if problem.Node == "" {
-				problem.Node = op.Node
-			}
-		}
-		return nil, problems.Err()
+		return nil, engine.Place(op, err)
 	}
 	t.stage = stage
 	return t, nil
