@@ -22,6 +22,8 @@ type Pipeline struct {
 	Name, Domain string
 	Comment      string
 	Tags         []string
+	// ComputeCluster names the cluster on which Spark runs it, or is "".
+	ComputeCluster string
 	// Timeout is 0 for none.
 	Timeout  time.Duration
 	Params   []string
@@ -51,6 +53,7 @@ func PipelineOptions() []plan.Option {
 		{Name: "comment", Summary: "What it is for."},
 		{Name: "tags", List: true, Summary: "Words to find it by."},
 		{Name: "timeout", Summary: "How long a run may take."},
+		{Name: "compute_cluster", Summary: "The cluster in weft.toml that runs it under --engine spark."},
 		{Name: "params", Kind: plan.Any, Keyed: true, Summary: "Values for ${name}."},
 		{Name: "config", Kind: plan.Any, Keyed: true, Summary: "Settings that override the domain's and the workspace's."},
 		{Name: "nodes", Kind: plan.Any, Keyed: true, Required: true, Summary: "A table for each node, such as [nodes.orders]."},
@@ -129,6 +132,7 @@ func (p *Pipeline) describe(document plan.Value, e *expander) {
 	p.Name = name("name", strings.TrimSuffix(filepath.Base(p.Path), filepath.Ext(p.Path)))
 	p.Domain = name("domain", DefaultDomain)
 	p.warnOfUndeclaredDomain(document.Get("domain").Span)
+	p.chooseCluster(p.expand(document.Get("compute_cluster"), e))
 	p.Comment = p.expand(document.Get("comment"), e).String()
 	for _, tag := range p.expand(document.Get("tags"), e).Items() {
 		p.Tags = append(p.Tags, tag.String())

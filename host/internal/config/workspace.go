@@ -42,6 +42,7 @@ func workspaceOptions() []plan.Option {
 		{Name: "connections", Kind: plan.Table, Keyed: true, Summary: "Databases, by name.", Fields: []plan.Option{
 			{Name: "url", Required: true, Summary: "postgres://..., mysql://... or sqlite:PATH."},
 		}},
+		clusterOption(),
 		{Name: "domains", Kind: plan.Table, Keyed: true, Fields: []plan.Option{config}, Summary: "Groups of pipelines."},
 	}
 }
@@ -65,8 +66,13 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 			w.HideURL(written.String()) // before any error can show the line
 		}
 	}
+	for _, cluster := range w.file.Get("clusters").Items() {
+		w.hideRemote(cluster.Get("remote").String())
+	}
 	var problems diag.List
-	w.file, problems = Check(w.file, workspaceOptions())
+	if w.file, problems = Check(w.file, workspaceOptions()); len(problems) == 0 {
+		problems = w.checkClusters() // a misspelt master is one error, not two
+	}
 	for _, owner := range append([]plan.Value{w.file}, w.file.Get("domains").Items()...) {
 		plain := slices.DeleteFunc(flatten("", owner.Get("config")), func(v plan.Value) bool {
 			return strings.Contains(v.String(), "${")

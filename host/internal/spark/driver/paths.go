@@ -1,0 +1,62 @@
+package driver
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/host/store"
+)
+
+// hadoopPaths returns paths under which Spark reads each of the files, as often as it is named.
+func (s *Session) hadoopPaths(locations []string) ([]string, error) {
+	paths, seen := make([]string, len(locations)), make(map[string]bool, len(locations))
+	for i, location := range locations {
+		if seen[location] || !plainName(path.Base(location)) {
+			var err error
+			if location, err = s.link(location); err != nil {
+				return nil, fmt.Errorf("%s needs another name for Spark to read it: %w", locations[i], err)
+			}
+		}
+		switch seen[location] = true; store.Scheme(location) {
+		case "": // without a scheme, Hadoop would look in the cluster's default file system
+			paths[i] = "file:///" + strings.TrimPrefix(location, "/")
+		case "s3":
+			paths[i] = "s3a" + location[len("s3"):]
+		default:
+			paths[i] = location
+		}
+	}
+	return paths, nil
+}
+
+// plainName is false for the names that Spark silently skips, and those for which Hadoop cannot name a checksum file.
+func plainName(name string) bool {
+	return !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "._COPYING_") &&
+		!strings.Contains(name, ":")
+}
+
+// link gives a file a plain name in the staging folder.
+func (s *Session) link(location string) (string, error) {
+	staging := s.options.Cluster.Staging
+	if store.Scheme(location) != "" || store.Scheme(staging) != "" {
+		return "", errors.New("weft can give it one only if both the file and the cluster's staging are on a file system")
+	}
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	if s.links == "" {
+		folder := filepath.Join(staging, "links-"+rand.Text())
+		if err := os.MkdirAll(folder, 0o755); err != nil {
+			return "", err
+		}
+		s.links = folder
+	}
+	s.linked++
+	name := filepath.Join(s.links, strconv.Itoa(s.linked)+".parquet")
+	return filepath.ToSlash(name), os.Symlink(location, name)
+}
