@@ -17,6 +17,7 @@ import (
 // part is one file of a dataset.
 type part struct {
 	name    string
+	size    int64
 	dataset format.Dataset
 	// constants are columns with one value for the whole file. They win over the file's own.
 	constants []constant
@@ -32,7 +33,7 @@ type constant struct {
 // Open returns the files' rows as one dataset. Columns match by name; options.Schema and options.Types are applied
 // for every format.
 func Open(ctx context.Context, env *expr.Env, f format.Format, files []File, options format.ReadOptions) (format.Dataset, error) {
-	set, err := OpenSet(ctx, env, f, files, options)
+	set, err := OpenSet(ctx, env, f, files, options, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +43,8 @@ func Open(ctx context.Context, env *expr.Env, f format.Format, files []File, opt
 // Set is open files under one schema, any of which can be read.
 type Set struct{ whole *union }
 
-// OpenSet is Open for a Set. With no files, options.Schema must be given.
-func OpenSet(ctx context.Context, env *expr.Env, f format.Format, files []File, options format.ReadOptions) (Set, error) {
+// OpenSet is Open for a Set. With no files, options.Schema must be given. The pin may be nil.
+func OpenSet(ctx context.Context, env *expr.Env, f format.Format, files []File, options format.ReadOptions, pin Pin) (Set, error) {
 	u := &union{schema: options.Schema}
 	if len(files) == 0 {
 		return Set{u}, nil
@@ -56,12 +57,17 @@ func OpenSet(ctx context.Context, env *expr.Env, f format.Format, files []File, 
 	inFiles.Schema = slices.DeleteFunc(slices.Clone(options.Schema), func(field vec.Field) bool {
 		return slices.ContainsFunc(constants[0], func(c constant) bool { return strings.EqualFold(c.name, field.Name) })
 	})
-	datasets, err := openEach(ctx, f, files, inFiles)
+	var datasets []format.Dataset
+	if pin == nil {
+		datasets, err = openEach(ctx, f, files, inFiles)
+	} else {
+		datasets, err = openPinned(ctx, f, files, inFiles, pin)
+	}
 	if err != nil {
 		return Set{}, err
 	}
 	for i, dataset := range datasets {
-		u.parts = append(u.parts, &part{name: files[i].Name, dataset: dataset, constants: constants[i]})
+		u.parts = append(u.parts, &part{name: files[i].Name, size: files[i].Info.Size, dataset: dataset, constants: constants[i]})
 	}
 	return Set{u}, u.declare(env, options)
 }

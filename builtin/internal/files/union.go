@@ -84,25 +84,11 @@ func (s *unionScan) Next() (format.Split, error) {
 
 // open makes a part the current one, unless its constants fail a filter.
 func (s *unionScan) open(p *part) error {
-	request := s.request
-	request.Columns, request.Filters = nil, nil
-	for _, filter := range s.request.Filters {
-		own := filter.Substitute(func(column *expr.Expr) *expr.Expr { return p.columns[column.Index] })
-		if own.IsConstant() {
-			if truth, err := expr.Fold(s.ctx, own); err == nil && truth.Value(0) != true {
-				return nil
-			}
-		} else if !slices.ContainsFunc(filter.Columns(), func(i int) bool { return p.columns[i].Op == expr.Call }) {
-			request.Filters = append(request.Filters, own)
-		}
+	request, columns, mayMatch := p.request(s.ctx, s.request)
+	if !mayMatch {
+		return nil
 	}
-	scan := &partScan{name: p.name}
-	for _, position := range s.request.Columns {
-		scan.columns = append(scan.columns, p.columns[position].Remap(func(index int) int {
-			request.Columns = append(request.Columns, index)
-			return len(request.Columns) - 1
-		}))
-	}
+	scan := &partScan{name: p.name, columns: columns}
 	var err error
 	if scan.Scan, err = p.dataset.Scan(s.ctx, request); err != nil {
 		return err
@@ -110,6 +96,37 @@ func (s *unionScan) open(p *part) error {
 	s.hold(scan)
 	s.current = scan
 	return nil
+}
+
+// filters returns those that the part's own scan can use, or false if its constants fail one.
+func (p *part) filters(ctx context.Context, filters []*expr.Expr) (usable []*expr.Expr, mayMatch bool) {
+	for _, filter := range filters {
+		own := filter.Substitute(func(column *expr.Expr) *expr.Expr { return p.columns[column.Index] })
+		if own.IsConstant() {
+			if truth, err := expr.Fold(ctx, own); err == nil && truth.Value(0) != true {
+				return nil, false
+			}
+		} else if !slices.ContainsFunc(filter.Columns(), func(i int) bool { return p.columns[i].Op == expr.Call }) {
+			usable = append(usable, own)
+		}
+	}
+	return usable, true
+}
+
+// request returns what to ask of the part's dataset, and how the columns that it delivers give the whole's.
+func (p *part) request(ctx context.Context, whole format.Request) (own format.Request, columns []*expr.Expr, mayMatch bool) {
+	own = whole
+	own.Columns = nil
+	if own.Filters, mayMatch = p.filters(ctx, whole.Filters); !mayMatch {
+		return own, nil, false
+	}
+	for _, position := range whole.Columns {
+		columns = append(columns, p.columns[position].Remap(func(index int) int {
+			own.Columns = append(own.Columns, index)
+			return len(own.Columns) - 1
+		}))
+	}
+	return own, columns, true
 }
 
 func (s *unionScan) converted(p *partScan, split format.Split) format.Split {

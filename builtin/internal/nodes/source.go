@@ -102,11 +102,11 @@ func checkTypedQuarantine(b plan.Builder, columns declaredColumns) error {
 }
 
 func scanSource(b plan.Builder, columns declaredColumns) (*plan.Op, error) {
-	switch snapshot, err := sourceTable(b); {
+	switch found, err := findTable(b); {
 	case err != nil:
 		return nil, err
-	case snapshot != nil:
-		return scanTable(b, snapshot, columns)
+	case found != nil:
+		return scanTable(b, found, columns)
 	}
 	return scanFiles(b, columns)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/plan"
+	"github.com/weft/weft/host/store"
 )
 
 // checkFileKeys refuses the keys of plain files where they would do nothing.
@@ -61,11 +62,16 @@ func scanFiles(b plan.Builder, columns declaredColumns) (*plan.Op, error) {
 // findFiles finds at least one, unless the source waits for new files and knows their columns.
 func findFiles(b plan.Builder, columns declaredColumns) ([]files.File, error) {
 	path := b.Options().Get("path")
-	location, store, err := b.Locate(path.Text())
+	location, in, err := b.Locate(path.Text())
 	if err != nil {
 		return nil, err
 	}
-	found, err := files.Find(b.Context(), store, location, path.String())
+	return files.PinnedList(pinOf(b, "the files"), in, func() ([]files.File, error) { return listFiles(b, columns, location, in) })
+}
+
+func listFiles(b plan.Builder, columns declaredColumns, location string, in store.Store) ([]files.File, error) {
+	path := b.Options().Get("path")
+	found, err := files.Find(b.Context(), in, location, path.String())
 	switch waits := errors.Is(err, files.ErrNone) && b.Options().Get("new_files").Bool(); {
 	case waits && columns.schema != nil:
 		b.Warn(path.Span, err.Error())
@@ -99,7 +105,7 @@ func opener(b plan.Builder, columns declaredColumns, found []files.File) (func([
 		}
 	}
 	return func(some []files.File) (files.Set, error) {
-		set, err := files.OpenSet(b.Context(), b.Env(), fileFormat, some, options)
+		set, err := files.OpenSet(b.Context(), b.Env(), fileFormat, some, options, pinOfFiles(b, some))
 		switch {
 		case err != nil:
 			return set, placeFormatError(b.Options(), path, err)
@@ -117,6 +123,12 @@ func sourceFormat(b plan.Builder, found []files.File) (format.Format, error) {
 		named, err := files.FormatNamed(b.Formats(), name.String())
 		return named, diag.At(name.Span, err).Err()
 	}
-	recognised, err := files.Recognise(b.Context(), b.Formats(), found)
-	return recognised, diag.At(b.Options().Get("path").Span, err).Err()
+	name, err := files.Pinned(pinOf(b, "the format"), func() (string, error) {
+		recognised, err := files.Recognise(b.Context(), b.Formats(), found)
+		return recognised.Name, err
+	})
+	if err != nil {
+		return format.Format{}, diag.At(b.Options().Get("path").Span, err)
+	}
+	return files.FormatNamed(b.Formats(), name)
 }

@@ -3,6 +3,9 @@ package nodes
 import (
 	"context"
 	"fmt"
+	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/builtin/internal/files"
 	"github.com/weft/weft/host/diag"
@@ -50,7 +53,8 @@ func (n *newFiles) resume(ctx context.Context, scan plan.Scan, mark []byte) (*pl
 	if err != nil {
 		return nil, nil, diag.Errorf(n.op.Span, "%w", err).WithHint("weft state reset forgets it, and --full-refresh builds the target anew")
 	}
-	unread, err := ledger.Unread(ctx, n.found, n.rereads)
+	compare := sync.OnceValues(func() ([]files.File, error) { return ledger.Unread(ctx, n.found, n.rereads) })
+	unread, err := n.pinUnread(mark, compare)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,11 +63,23 @@ func (n *newFiles) resume(ctx context.Context, scan plan.Scan, mark []byte) (*pl
 	}
 	scan.Label += fmt.Sprintf(" (%d new of %d files)", len(unread), len(n.found))
 	return &plan.Op{Spec: &scan, Schema: n.Schema()}, func() ([]byte, error) {
+		// The comparison also brings the ledger up to date, and a pin may have stood for it.
+		if _, err := compare(); err != nil {
+			return nil, err
+		}
 		if err := ledger.Add(ctx, unread, n.b.Workers()); err != nil {
 			return nil, err
 		}
 		return ledger.Encode()
 	}, nil
+}
+
+func (n *newFiles) pinUnread(mark []byte, compare func() ([]files.File, error)) ([]files.File, error) {
+	if !n.b.Pinning() || len(n.found) == 0 {
+		return compare()
+	}
+	pin := pinOf(n.b, fmt.Sprintf("the files that are new since %x", xxh3.Hash128(mark).Bytes()))
+	return files.PinnedList(pin, n.found[0].Store, compare)
 }
 
 func (n *newFiles) rereads(file files.File) (bool, error) {

@@ -72,26 +72,46 @@ func tableAtPath(b plan.Builder, ref plan.TableRef) (table.Snapshot, error) {
 	return snapshot, err
 }
 
-func scanTable(b plan.Builder, snapshot table.Snapshot, columns declaredColumns) (*plan.Op, error) {
-	name := b.Options().Get("table")
-	if !name.IsSet() {
-		name = b.Options().Get("path")
+// tableKey returns the key that names a source's table.
+func tableKey(b plan.Builder) plan.Value {
+	if name := b.Options().Get("table"); name.IsSet() {
+		return name
 	}
+	return b.Options().Get("path")
+}
+
+// tableRows is all the rows of a version of a table.
+type tableRows struct {
+	version int64
+	rows    format.Dataset
+}
+
+// readTable returns nil if the source reads plain files.
+func readTable(b plan.Builder) (*tableRows, error) {
+	snapshot, err := sourceTable(b)
+	if snapshot == nil || err != nil {
+		return nil, err
+	}
+	live, err := snapshot.Files(b.Context())
+	if err != nil {
+		return nil, diag.At(tableKey(b).Span, err)
+	}
+	return &tableRows{snapshot.Version(), snapshot.Read(live)}, nil
+}
+
+func scanTable(b plan.Builder, found *tableRows, columns declaredColumns) (*plan.Op, error) {
+	name := tableKey(b)
 	if csv := b.Options().Get("csv"); csv.IsSet() {
 		return nil, diag.Errorf(csv.KeySpan, "csv options do not apply to a table")
 	}
 	if err := cmp.Or(checkFileKeys(b.Options(), false), checkTypedQuarantine(b, columns)); err != nil {
 		return nil, err
 	}
-	live, err := snapshot.Files(b.Context())
+	dataset, err := files.Declare(b.Env(), name.String(), found.rows, format.ReadOptions{Schema: columns.schema, Types: columns.types})
 	if err != nil {
 		return nil, diag.At(name.Span, err)
 	}
-	dataset, err := files.Declare(b.Env(), name.String(), snapshot.Read(live), format.ReadOptions{Schema: columns.schema, Types: columns.types})
-	if err != nil {
-		return nil, diag.At(name.Span, err)
-	}
-	return plan.NewScan(fmt.Sprintf("%s (version %d)", name.String(), snapshot.Version()), dataset), nil
+	return plan.NewScan(fmt.Sprintf("%s (version %d)", name.String(), found.version), dataset), nil
 }
 
 // withoutStale leaves out the files that lie in a table's folder but are not of its latest version.

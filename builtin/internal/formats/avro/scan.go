@@ -23,10 +23,10 @@ const (
 
 type scan struct {
 	*dataset
-	request format.Request
-	in      store.File
-	next    int64
-	readers sync.Pool
+	request   format.Request
+	in        store.File
+	next, end int64
+	readers   sync.Pool
 }
 
 type block struct {
@@ -35,6 +35,10 @@ type block struct {
 }
 
 func (d *dataset) Scan(ctx context.Context, request format.Request) (format.Scan, error) {
+	return d.scanBlocks(ctx, request, d.start, d.size)
+}
+
+func (d *dataset) scanBlocks(ctx context.Context, request format.Request, from, to int64) (format.Scan, error) {
 	if request.BatchRows <= 0 {
 		request.BatchRows = vec.DefaultBatchRows
 	}
@@ -46,7 +50,7 @@ func (d *dataset) Scan(ctx context.Context, request format.Request) (format.Scan
 		_ = in.Close() // nothing was read
 		return nil, fmt.Errorf("%s: the file changed while it was being read", d.file.Name)
 	}
-	return &scan{dataset: d, request: request, in: in, next: d.start}, nil
+	return &scan{dataset: d, request: request, in: in, next: from, end: to}, nil
 }
 
 func (s *scan) Close() error { return s.in.Close() }
@@ -56,7 +60,7 @@ func (s *scan) located(offset int64, err error) error {
 }
 
 func (s *scan) Next() (format.Split, error) {
-	if s.next == s.size {
+	if s.next == s.end {
 		return nil, io.EOF
 	}
 	blocks, needed, err := s.cut(splitBytes)
@@ -89,7 +93,7 @@ func (s *scan) Next() (format.Split, error) {
 
 // cut returns the whole blocks within the next bytes, and the length of the block after them if that is known.
 func (s *scan) cut(length int64) (blocks []block, needed int64, err error) {
-	data := make([]byte, min(length, s.size-s.next))
+	data := make([]byte, min(length, s.end-s.next))
 	if n, err := s.in.ReadAt(data, s.next); n < len(data) {
 		return nil, 0, err
 	}
@@ -101,7 +105,7 @@ func (s *scan) cut(length int64) (blocks []block, needed int64, err error) {
 			return blocks, 2 * binary.MaxVarintLen64, nil
 		case c.err != nil || rows < 0 || size < 0:
 			return nil, 0, errors.New("its header is damaged")
-		case size > s.size-s.next:
+		case size > s.end-s.next:
 			return nil, 0, errCutShort
 		case size > maxBlockBytes:
 			return nil, 0, errTooLarge

@@ -76,9 +76,7 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		group.SetLimit(max(options.Workers, 1))
 		for i, file := range files {
 			if datasets[i] == nil {
-				datasets[i] = &dataset{dialect: given, source: textfile.Source{
-					File: file, Encoding: options.CSV.Encoding, ChunkBytes: chunkBytes, Unended: "is a quote left open?",
-				}}
+				datasets[i] = &dataset{dialect: given, source: sourceOf(file, options, chunkBytes)}
 				group.Go(func() error { return datasets[i].study(ctx, options, style) })
 			}
 		}
@@ -107,6 +105,10 @@ func open(ctx context.Context, files []format.File, options format.ReadOptions, 
 		options.Warn("there are more such warnings about the files")
 	}
 	return opened, nil
+}
+
+func sourceOf(file format.File, options format.ReadOptions, chunkBytes int) textfile.Source {
+	return textfile.Source{File: file, Encoding: options.CSV.Encoding, ChunkBytes: chunkBytes, Unended: "is a quote left open?"}
 }
 
 // forgetMissedHeaders sets to nil the files whose first row was taken for data, though it is another file's header.

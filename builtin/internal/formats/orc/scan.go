@@ -18,10 +18,14 @@ type scan struct {
 	opened    store.File
 	picked    *node     // the root, with the requested columns alone
 	summaries []message // the statistics of each stripe
-	next      int
+	next, end int
 }
 
-func (f *file) Scan(ctx context.Context, request format.Request) (_ format.Scan, err error) {
+func (f *file) Scan(ctx context.Context, request format.Request) (format.Scan, error) {
+	return f.scanStripes(ctx, request, 0, len(f.stripes))
+}
+
+func (f *file) scanStripes(ctx context.Context, request format.Request, from, to int) (_ format.Scan, err error) {
 	if request.BatchRows <= 0 {
 		request.BatchRows = vec.DefaultBatchRows
 	}
@@ -37,7 +41,7 @@ func (f *file) Scan(ctx context.Context, request format.Request) (_ format.Scan,
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{file: f, request: request, picked: picked}
+	s := &scan{file: f, request: request, picked: picked, next: from, end: to}
 	if s.opened, err = f.Store.Open(ctx, f.Location); err != nil {
 		return nil, err
 	}
@@ -58,7 +62,7 @@ func (f *file) Scan(ctx context.Context, request format.Request) (_ format.Scan,
 }
 
 func (s *scan) Next() (format.Split, error) {
-	if s.next == len(s.stripes) {
+	if s.next == s.end {
 		return nil, io.EOF
 	}
 	r := &stripeReader{scan: s, number: s.next, stripe: s.stripes[s.next], in: s.source(s.opened)}

@@ -23,11 +23,18 @@ func (d *dataset) Schema() vec.Schema { return d.schema }
 
 func (d *dataset) EstimateRows() int64 { return d.file.Rows() }
 
-func (d *dataset) Scan(ctx context.Context, request format.Request) (_ format.Scan, err error) {
+func (d *dataset) Scan(ctx context.Context, request format.Request) (format.Scan, error) {
+	return d.scanGroups(ctx, request, 0, len(d.file.footer.RowGroups))
+}
+
+func (d *dataset) scanGroups(ctx context.Context, request format.Request, from, to int) (_ format.Scan, err error) {
 	if request.BatchRows <= 0 {
 		request.BatchRows = vec.DefaultBatchRows
 	}
-	s := &scan{dataset: d, request: request, places: map[*node]int{}, fieldLeaves: map[int][]*node{}}
+	s := &scan{dataset: d, request: request, places: map[*node]int{}, fieldLeaves: map[int][]*node{}, end: to}
+	for ; s.next.number < from; s.next.number++ {
+		s.next.row += d.file.footer.RowGroups[s.next.number].Rows
+	}
 	for _, position := range request.Columns {
 		if _, added := s.fieldLeaves[position]; !added && position < len(d.fields) {
 			before := len(s.leaves)
@@ -58,6 +65,7 @@ type scan struct {
 	sieves      []sieve
 
 	next portion // its end is unset
+	end  int     // the row group at which to stop
 
 	mu   sync.Mutex
 	idle []*groupReader
@@ -101,7 +109,7 @@ func (s *scan) addLeaves(n *node) error {
 
 func (s *scan) Next() (format.Split, error) {
 	p := s.next
-	if p.number == len(s.file.footer.RowGroups) {
+	if p.number == s.end {
 		return nil, io.EOF
 	}
 	if p.from == 0 {

@@ -37,15 +37,16 @@ type columnChunk struct {
 }
 
 type chunkMeta struct {
-	Type             meta.Type             `thrift:"1,required"`
-	Codec            meta.CompressionCodec `thrift:"4,required"`
-	Values           int64                 `thrift:"5,required"`
-	UncompressedSize int64                 `thrift:"6,required"`
-	CompressedSize   int64                 `thrift:"7,required"`
-	DataOffset       int64                 `thrift:"9,required"`
-	DictionaryOffset int64                 `thrift:"11,optional"`
-	Statistics       statistics            `thrift:"12,optional"`
-	BloomOffset      int64                 `thrift:"14,optional"`
+	Type             meta.Type                   `thrift:"1,required"`
+	Encodings        thrift.Slice[meta.Encoding] `thrift:"2,optional"`
+	Codec            meta.CompressionCodec       `thrift:"4,required"`
+	Values           int64                       `thrift:"5,required"`
+	UncompressedSize int64                       `thrift:"6,required"`
+	CompressedSize   int64                       `thrift:"7,required"`
+	DataOffset       int64                       `thrift:"9,required"`
+	DictionaryOffset int64                       `thrift:"11,optional"`
+	Statistics       statistics                  `thrift:"12,optional"`
+	BloomOffset      int64                       `thrift:"14,optional"`
 }
 
 type statistics struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/weft/weft/builtin/internal/parts"
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/store"
 )
@@ -89,6 +90,8 @@ type Source struct {
 	// Unended says what may have made a record too long.
 	Unended    string
 	ChunkBytes int
+	// within, if set, is the only range to read.
+	within *parts.Range
 }
 
 // Chunk is whole records.
@@ -100,6 +103,9 @@ type Chunk struct {
 	First, Last bool
 	// ASCII says that the text is known to be nothing else.
 	ASCII bool
+	// next is where the following chunk starts in the file, unless the text is converted from another encoding.
+	next      parts.Range
+	converted bool
 }
 
 // IsUTF8 reports whether all of the text is valid.

@@ -18,8 +18,8 @@ type chunker struct {
 	free sync.Pool
 
 	// These belong to next.
-	latest *block
-	offset int64
+	latest      *block
+	offset, end int64
 
 	// These belong to the one block that is being cut.
 	skip, line, lineEnds      int64
@@ -52,10 +52,16 @@ func (s *Source) open(ctx context.Context) (*chunker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &chunker{
+	c := &chunker{
 		Source: s, text: text, offset: text.stored.start, undecided: text.stored.mayBeLegacy,
-		skip: s.Skip, line: s.SkipLines + 1, restASCII: true,
-	}, nil
+		skip: s.Skip, line: s.SkipLines + 1, restASCII: true, end: text.Size,
+	}
+	if s.within != nil {
+		if err := c.narrow(*s.within); err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", s.File.Name, err), text.Close())
+		}
+	}
+	return c, nil
 }
 
 // next returns io.EOF after the last block. Calls come one at a time.
@@ -66,7 +72,7 @@ func (c *chunker) next() (*block, error) {
 	b := &block{previous: c.latest, offset: c.offset, size: c.ChunkBytes}
 	c.latest = b
 	if c.text.stored.asItIs {
-		if left := c.text.Size - c.offset; left <= int64(b.size) {
+		if left := c.end - c.offset; left <= int64(b.size) {
 			b.size, b.last = int(left), true
 		}
 		c.offset += int64(b.size)
@@ -205,5 +211,6 @@ func (c *chunker) cut(b *block, ascii bool) error {
 	b.chunk = &Chunk{Text: text, Line: c.line, First: !c.begun, Last: b.last, ASCII: ascii}
 	pending, restASCII := census(c.rest)
 	c.line, c.restASCII, c.retryAt, c.begun = c.lineEnds-pending+1, restASCII, 0, true
+	b.chunk.next.From, b.chunk.next.Line, b.chunk.converted = b.offset+int64(b.size-len(c.rest)), c.line, c.legacy
 	return nil
 }
