@@ -40,8 +40,13 @@ func (s *session) build(roots []*plan.Op) error {
 		if roots, err = s.lower(s.graph.Targets); err != nil {
 			return afterWriting(err)
 		}
-		roots = slices.DeleteFunc(roots, func(root *plan.Op) bool { return slices.Contains(s.committed, labelOf(root)) })
+		roots, s.goal.Committed = without(roots, s.committed), slices.Clone(s.committed)
 	}
+}
+
+// without leaves out the Write operators that have one of some labels.
+func without(roots []*plan.Op, labels []string) []*plan.Op {
+	return slices.DeleteFunc(roots, func(root *plan.Op) bool { return slices.Contains(labels, labelOf(root)) })
 }
 
 // afterWriting makes an error a failed run's, since it is too late to say that nothing was written.

@@ -2,11 +2,13 @@ package host
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/spark"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -21,6 +23,7 @@ type crew struct {
 	width  int
 	budget *vec.Budget
 	events sync.Mutex
+	sparks spark.Sessions
 }
 
 func newCrew(ctx context.Context, jobs []*job) *crew {
@@ -34,6 +37,7 @@ func newCrew(ctx context.Context, jobs []*job) *crew {
 func (c *crew) wake(j *job) {
 	if j.session == nil {
 		j.session = j.pipeline.beginWithin(c.ctx, c.budget.Part(), &c.events)
+		j.session.sparks = &c.sparks
 	}
 }
 
@@ -41,6 +45,7 @@ func (c *crew) close() {
 	for _, j := range c.jobs {
 		j.rest()
 	}
+	c.sparks.Close()
 }
 
 // prepare checks each job as far as it can be before any has run.
@@ -57,7 +62,7 @@ func (c *crew) prepare() error {
 			check = j.checkEarly
 		}
 		err := check()
-		if err != nil && j.session.ctx.Err() != nil {
+		if failure, ok := errors.AsType[*Error](err); ok && (!failure.Invalid || j.session.ctx.Err() != nil) {
 			return err
 		}
 		if problems.Add(err); planLater {
@@ -106,7 +111,8 @@ func (c *crew) run() {
 func (c *crew) isDue(position int) bool {
 	j := c.jobs[position]
 	return !slices.ContainsFunc(c.jobs[:position], func(other *job) bool {
-		return other.report == nil && (slices.Contains(j.after, other) || j.sharesTable(other) || j.locksOut(other) || other.locksOut(j))
+		takesTurns := j.sharesTable(other) || j.locksOut(other) || other.locksOut(j) || (j.onSpark() && other.onSpark())
+		return other.report == nil && (slices.Contains(j.after, other) || takesTurns)
 	})
 }
 

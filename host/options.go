@@ -16,6 +16,11 @@ type Options struct {
 	Now time.Time
 	// FullRefresh builds each table anew from its input, and forgets its marks.
 	FullRefresh bool
+	// Engine is by default Spark if a cluster is named, here or by the pipeline, and otherwise Native. On Spark,
+	// Workers, Memory and SpillDir bound what this process does itself.
+	Engine Engine
+	// Cluster names one of the workspace's, in place of the pipeline's compute_cluster. With none, Spark runs on this machine.
+	Cluster string
 	// Timeout overrides the pipeline's own.
 	Timeout time.Duration
 	// Workers is how many goroutines do the work. By default there is one for each processor.
@@ -28,7 +33,7 @@ type Options struct {
 	// BatchRows and NoOptimize never change a result. They are there to show that.
 	BatchRows  int
 	NoOptimize bool
-	// Profile gives the report of a run its Timings.
+	// Profile gives the report of a run its Timings. It needs the native engine.
 	Profile bool
 	// BeforeLargePlan, if set, is called before a plan that is known to read many rows runs, so that a program can ready
 	// its heap. Pipelines that run side by side may call it at once.

@@ -14,6 +14,9 @@ import (
 	"github.com/weft/weft/host/internal/marks"
 	"github.com/weft/weft/host/internal/optimize"
 	"github.com/weft/weft/host/internal/pipeline"
+	"github.com/weft/weft/host/internal/spark"
+	"github.com/weft/weft/host/internal/spark/bundle"
+	"github.com/weft/weft/host/internal/sparksql"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/table"
 	"github.com/weft/weft/host/vec"
@@ -52,10 +55,14 @@ func (p *Pipeline) hasSameFile(other *Pipeline) bool {
 }
 
 // Check reports every error that can be found from the schemas of the pipeline's sources. A table or local file that is
-// missing, but that one of the others writes, gets a warning instead, and its columns are not checked.
+// missing, but that one of the others writes, gets a warning instead, and its columns are not checked. For Spark it
+// also reports what cannot run there, and starts none.
 func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 	s := p.begin(ctx)
 	defer s.end()
+	if err := s.chooseEngine(); err != nil {
+		return err
+	}
 	var rivals diag.List
 	for _, other := range others {
 		if !p.hasSameFile(other) {
@@ -63,7 +70,15 @@ func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 			rivals = append(rivals, p.rivalry(other)...)
 		}
 	}
-	if _, err := s.lower(p.graph.Targets); err != nil {
+	lower := p.graph.Targets
+	if s.cluster != nil && !p.graph.HasTarget() {
+		lower = p.graph.Ends
+	}
+	roots, err := s.lower(lower)
+	if err == nil {
+		err = s.vet(roots)
+	}
+	if err != nil {
 		return err
 	}
 	for _, d := range rivals {
@@ -132,16 +147,28 @@ type PlanFormat string
 const (
 	PlanText    PlanFormat = "text"
 	PlanMermaid PlanFormat = "mermaid"
+	// PlanSQL is what Spark would be given.
+	PlanSQL PlanFormat = "sql"
 )
 
 // Explain returns the optimised plan of the pipeline's targets or, if it has none, of the nodes that no other reads.
+// For Spark, the text ends with what runs in weft's worker.
 func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
 	show := map[PlanFormat]func([]*plan.Op) string{PlanText: explain.Text, PlanMermaid: explain.Mermaid}[as]
-	if show == nil {
-		return "", invalid(fmt.Errorf("a plan cannot be shown as %q", as))
-	}
 	s := p.begin(ctx)
 	defer s.end()
+	choose := s.chooseEngine
+	switch {
+	case as == PlanSQL && p.options.Engine == Native:
+		return "", invalid(errors.New("the native engine runs no SQL, so only a plan for Spark can be shown as that"))
+	case as == PlanSQL:
+		choose = s.chooseSpark
+	case show == nil:
+		return "", invalid(fmt.Errorf("a plan cannot be shown as %q", as))
+	}
+	if err := choose(); err != nil {
+		return "", err
+	}
 	roots, err := s.ends()
 	if err != nil {
 		return "", err
@@ -149,7 +176,19 @@ func (p *Pipeline) Explain(ctx context.Context, as PlanFormat) (string, error) {
 	if roots, err = marks.NewDry(s.run.Env, s.run.Pins).Bind(roots); err != nil {
 		return "", s.failure(err, false)
 	}
-	return s.secrets.Text(show(s.withoutSecrets(s.optimize(roots)))), nil
+	roots = s.optimize(roots)
+	steps, err := s.rehearse(roots)
+	if err != nil {
+		return "", err
+	}
+	if as == PlanSQL {
+		return s.secrets.Text(spark.Script(sparksql.Session(s.run.Env.Settings), steps)), nil
+	}
+	text := show(s.withoutSecrets(roots))
+	if as == PlanText && s.cluster != nil {
+		text += "\n" + spark.WorkerSteps(steps)
+	}
+	return s.secrets.Text(text), nil
 }
 
 // ends lowers the targets or, if there is none, the nodes that no other reads.
@@ -185,22 +224,36 @@ type Preview struct {
 func (p *Pipeline) Preview(ctx context.Context, preview Preview) (int64, error) {
 	s := p.begin(ctx)
 	defer s.end()
+	if err := s.chooseEngine(); err != nil {
+		return 0, err
+	}
+	s.sparks = &spark.Sessions{}
+	defer s.sparks.Close()
+	s.goal = bundle.Goal{Preview: true, Node: preview.Node, Limit: preview.Limit}
 	rows, err := s.rows(preview.Node)
 	if err != nil {
 		return 0, err
 	}
+	roots := []*plan.Op{s.previewOf(rows, preview)}
+	if err := s.vet(roots); err != nil {
+		return 0, err
+	}
+	if err := s.execute(roots); err != nil {
+		return 0, err
+	}
+	operators := s.figures()
+	return operators[len(operators)-1].RowsOut, nil
+}
+
+// previewOf returns the Write operator that gives a preview its rows.
+func (s *session) previewOf(rows *plan.Op, preview Preview) *plan.Op {
 	if preview.Limit > 0 {
 		rows = inPlaceOf(rows, plan.NewLimit(rows, preview.Limit))
 	}
-	root := inPlaceOf(rows, plan.NewWrite(rows, "preview", func(context.Context) (plan.Stage, error) {
+	return inPlaceOf(rows, plan.NewWrite(rows, "preview", func(context.Context) (plan.Stage, error) {
 		writer, err := preview.Open(rows.Schema, s.run.Env.Settings)
 		return unstaged{writer}, err
 	}))
-	if err := s.execute([]*plan.Op{root}); err != nil {
-		return 0, err
-	}
-	operators := s.stats.Snapshot()
-	return operators[len(operators)-1].RowsOut, nil
 }
 
 // inPlaceOf counts an operator that the host adds as part of the node under it.

@@ -112,10 +112,12 @@ func (w *Workspace) extensions() *plugin.Registry {
 }
 
 // runtimes are in the order in which they are offered a plugin that is being added.
-func runtimes() []plugin.Runtime {
+func runtimes() []plugin.Runtime { return runtimesWith(wasm.DefaultCacheDir()) }
+
+func runtimesWith(cacheDir string) []plugin.Runtime {
 	return []plugin.Runtime{
-		extism.Runtime{CacheDir: wasm.DefaultCacheDir()},
-		wasm.Runtime{CacheDir: wasm.DefaultCacheDir()},
+		extism.Runtime{CacheDir: cacheDir},
+		wasm.Runtime{CacheDir: cacheDir},
 		process.Native{},
 		process.Python{SDK: python.SDK()},
 	}

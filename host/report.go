@@ -28,6 +28,11 @@ type Report struct {
 	// RunID is unique, and sorts by the time of starting.
 	RunID  string
 	Status Status
+	Engine Engine
+	// Cluster is the name of the one that Spark ran on, if it has one.
+	Cluster string
+	// In progress, Tasks counts those that Spark has begun to schedule, and TasksDone those of them that are over.
+	Tasks, TasksDone int
 	// RunTime is what current_timestamp() gave. Started is by the clock.
 	RunTime, Started time.Time
 	Elapsed          time.Duration
@@ -78,10 +83,16 @@ type RuleReport struct {
 func (s *session) report(status Status, elapsed time.Duration) *Report {
 	r := &Report{
 		Pipeline: s.Info(), RunID: s.run.ID, Status: status, RunTime: s.run.Env.Now, Started: s.started, Elapsed: elapsed,
-		Tables: s.tableReports(),
+		Tables: s.tableReports(), Engine: s.engine(),
+	}
+	if r.Engine == Spark {
+		r.Cluster = s.secrets.Text(s.clusterName())
+	}
+	if started := s.driver.Load(); started != nil && status == Running {
+		r.TasksDone, r.Tasks = started.Progress()
 	}
 	positions := map[string]int{}
-	stats := withoutQuarantines(s.stats.Snapshot())
+	stats := withoutQuarantines(s.figures())
 	rowsIn, copiesOut := rowsIntoNodes(stats), rowsOutOfCopies(stats)
 	for _, op := range stats {
 		at, seen := positions[op.Op.Node]

@@ -23,7 +23,9 @@ func (p *Pipeline) Run(ctx context.Context) (*Report, error) {
 }
 
 // RunAll runs pipelines side by side, each after those whose output it reads, within the least Memory that any of them
-// is given. One that fails stops only those that wait for its output. All are checked before the first starts, except
+// is given. Those on Spark take turns, in one session while their settings agree.
+//
+// One that fails stops only those that wait for its output. All are checked before the first starts, except
 // against the columns that are yet to be written. The reports are in an order in which they could have run one by one.
 func RunAll(ctx context.Context, pipelines []*Pipeline) ([]*Report, error) {
 	jobs, err := schedule(pipelines)
@@ -116,6 +118,8 @@ func (j *job) locksOut(other *job) bool {
 	})
 }
 
+func (j *job) onSpark() bool { return j.pipeline.engine() == Spark }
+
 func (j *job) usesDatabase() bool {
 	return slices.ContainsFunc(slices.Concat(j.reads, j.writes), func(a pipeline.Access) bool { return a.Database != "" })
 }
@@ -132,6 +136,9 @@ func (j *job) clashes(other *job) (problems diag.List) {
 
 // checkEarly finds the errors that do not depend on what the jobs before will write.
 func (j *job) checkEarly() error {
+	if err := j.session.chooseEngine(); err != nil {
+		return err
+	}
 	roots, err := j.session.lower(func(run pipeline.Run) ([]*plan.Op, error) {
 		run.Warn = func(*diag.Diagnostic) {} // prepare gives them
 		for _, other := range j.after {
@@ -143,17 +150,26 @@ func (j *job) checkEarly() error {
 		}
 		return j.pipeline.graph.Targets(run)
 	})
-	if err == nil && len(roots)+len(j.writes) == 0 {
+	if err != nil {
+		return err
+	}
+	if len(roots)+len(j.writes) == 0 {
 		return j.noTarget()
 	}
-	return err
+	return j.session.vet(roots)
 }
 
 func (j *job) prepare() (err error) {
-	if j.roots, err = j.session.lower(j.pipeline.graph.Targets); err == nil && len(j.roots) == 0 {
+	if err := j.session.chooseEngine(); err != nil {
+		return err
+	}
+	if j.roots, err = j.session.lower(j.pipeline.graph.Targets); err != nil {
+		return err
+	}
+	if len(j.roots) == 0 {
 		return j.noTarget()
 	}
-	return err
+	return j.session.vet(j.roots)
 }
 
 func (j *job) noTarget() error {

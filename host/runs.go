@@ -88,7 +88,7 @@ func (s *session) record() (finish func(*Report, error)) {
 func remembered(r *Report) catalog.Run {
 	run := catalog.Run{
 		ID: r.RunID, Domain: r.Pipeline.Domain, Pipeline: r.Pipeline.Name, File: r.Pipeline.File, Status: string(r.Status),
-		RunTime: r.RunTime, Started: r.Started.UTC(), Elapsed: r.Elapsed,
+		Engine: string(r.Engine), Cluster: r.Cluster, RunTime: r.RunTime, Started: r.Started.UTC(), Elapsed: r.Elapsed,
 	}
 	for _, n := range r.Nodes {
 		node := catalog.Node{
@@ -109,7 +109,7 @@ func remembered(r *Report) catalog.Run {
 func recalled(run catalog.Run) RecordedRun {
 	r := Report{
 		Pipeline: Info{File: run.File, Name: run.Pipeline, Domain: run.Domain}, RunID: run.ID, Status: Status(run.Status),
-		RunTime: run.RunTime, Started: run.Started, Elapsed: run.Elapsed,
+		Engine: Engine(run.Engine), Cluster: run.Cluster, RunTime: run.RunTime, Started: run.Started, Elapsed: run.Elapsed,
 	}
 	for _, n := range run.Nodes {
 		node := NodeReport{

@@ -18,6 +18,7 @@ import (
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/marks"
 	"github.com/weft/weft/host/internal/optimize"
+	"github.com/weft/weft/host/internal/pin"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -43,6 +44,7 @@ type session struct {
 	receipts  marks.Receipts
 	// events is held while the caller is told something.
 	events *sync.Mutex
+	onSpark
 }
 
 // budgetOf leaves some of the memory for batches in flight, and for garbage that awaits collection.
@@ -83,7 +85,9 @@ func (p *Pipeline) beginWithin(ctx context.Context, budget *vec.Budget, events *
 // anticipate lets what is slow to start do so while the plan is made, for a run that waits for no other.
 func (s *session) anticipate() {
 	s.run.Lake.Catalog().Warm(s.ctx)
-	s.run.Extensions.Workers = s.run.Workers
+	if s.engine() == Native {
+		s.run.Extensions.Workers = s.run.Workers
+	}
 }
 
 func (s *session) end() {
@@ -143,6 +147,9 @@ func (s *session) failure(err error, isInvalid bool) error {
 }
 
 func (s *session) lower(how func(pipeline.Run) ([]*plan.Op, error)) (roots []*plan.Op, err error) {
+	if s.cluster != nil {
+		s.pin(pin.Record()) // each attempt looks afresh
+	}
 	err = s.step(Planning, func() error {
 		roots, err = how(s.run)
 		return err
@@ -168,6 +175,7 @@ func (s *session) optimize(roots []*plan.Op) []*plan.Op {
 // execute runs Write operators, and commits their stages only if all of them were written whole.
 func (s *session) execute(roots []*plan.Op) error {
 	return s.failure(s.step(Running, func() error {
+		defer s.endJob()
 		stages, err := s.stage(roots)
 		if err != nil {
 			return err

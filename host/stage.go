@@ -11,7 +11,7 @@ const largePlanRows = 200_000
 
 // stage runs each Write operator under its own marks, and returns the stages, which hold the new marks too.
 func (s *session) stage(roots []*plan.Op) ([]plan.Stage, error) {
-	binder := marks.Binder{Env: s.run.Env, Budget: s.run.Budget, Receipts: &s.receipts}
+	binder := s.binder()
 	roots, err := binder.Bind(roots)
 	if err != nil {
 		return nil, err
@@ -29,11 +29,25 @@ func (s *session) stage(roots []*plan.Op) ([]plan.Stage, error) {
 	return stages, nil
 }
 
+func (s *session) binder() *marks.Binder {
+	return &marks.Binder{Env: s.run.Env, Budget: s.run.Budget, Receipts: &s.receipts, Pins: s.run.Pins}
+}
+
+// figures returns what each operator of the plan has done so far, inputs first.
+func (s *session) figures() []engine.OpStats {
+	if job := s.job.Load(); job != nil {
+		return job.Stats()
+	}
+	return s.stats.Snapshot()
+}
+
 // runPlan optimises and runs a plan whose marks are bound.
 func (s *session) runPlan(roots []*plan.Op) ([]plan.Stage, error) {
 	options := s.run.Engine
 	options.Stats = &s.stats
-	roots = s.optimize(roots)
+	if roots = s.optimize(roots); s.cluster != nil {
+		return s.runOnSpark(roots)
+	}
 	if s.options.BeforeLargePlan != nil && optimize.LargestScan(roots) >= largePlanRows {
 		s.options.BeforeLargePlan()
 	}

@@ -74,8 +74,11 @@ func (s *session) timings() *Timings {
 }
 
 // Analyze runs the plan that Explain shows, and drops the rows that reach its ends. It opens no target, moves no mark
-// and records no run. The report has Timings, and is nil only if the plan did not start.
+// and records no run. The report has Timings, and is nil only if the plan did not start. It needs the native engine.
 func (p *Pipeline) Analyze(ctx context.Context) (*Report, error) {
+	if p.engine() != Native {
+		return nil, p.untimed("an analysis")
+	}
 	s := p.begin(ctx)
 	defer s.end()
 	roots, err := s.ends()

@@ -19,14 +19,17 @@ func (a *app) explainCommand() *cobra.Command {
 		Use:   "explain PIPELINE",
 		Short: "Print the optimised plan",
 		Long: `Print the plan that a run would follow, after filters are pushed down and unused columns are dropped.
-With --analyze, run it too and show where the time goes. No target is written, and no mark moves.`,
+With --analyze, run it too and show where the time goes. No target is written, and no mark moves.
+For Spark, list what runs in weft's worker too; --format sql prints what Spark is given.`,
 		Example: `  weft explain orders.toml
   weft explain orders.toml --analyze
-  weft explain orders.toml --format mermaid > orders.mmd`,
+  weft explain orders.toml --format mermaid > orders.mmd
+  weft explain orders.toml --format sql`,
 		Args: pipelineArgs(0),
 	}
 	runFlags(command, &options)
-	as := choiceFlag(command, "format", "how to print the plan", string(host.PlanText), string(host.PlanMermaid))
+	engineFlags(command, &options)
+	as := choiceFlag(command, "format", "how to print the plan", string(host.PlanText), string(host.PlanMermaid), string(host.PlanSQL))
 	analyze := command.Flags().Bool("analyze", false, "run the plan without writing, and show its rows, time and memory")
 	command.Flags().BoolVar(&a.result.wanted, "json", false, "with --analyze, print the figures as JSON")
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -82,6 +82,19 @@ func runFlags(command *cobra.Command, options *host.Options) {
 	_ = flags.MarkHidden("batch-rows")
 }
 
+// engineFlags adds the flags that say where a pipeline runs.
+func engineFlags(command *cobra.Command, options *host.Options) {
+	flags, engines := command.Flags(), []string{string(host.Native), string(host.Spark)}
+	flags.Var(parsed(strings.Join(engines, "|"), &options.Engine, func(text string) (host.Engine, error) {
+		if !slices.Contains(engines, text) {
+			return "", errors.New(diag.Suggest(text, engines))
+		}
+		return host.Engine(text), nil
+	}), "engine", "what computes the rows (default: spark if a cluster is named, else native)")
+	_ = command.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions(engines, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringVar(&options.Cluster, "cluster", "", "run on the Spark cluster that weft.toml calls `NAME`")
+}
+
 // usageHint says where help is, or names the flags that an unknown one may stand for.
 func usageHint(command *cobra.Command, err error) string {
 	help := fmt.Sprintf("see %s --help", command.CommandPath())

@@ -28,6 +28,7 @@ and no target is written. For a target, these are the rows that it would be give
 		Args: pipelineArgs(1),
 	}
 	runFlags(command, &options)
+	engineFlags(command, &options)
 	printRows := a.rowFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return printRows(func(limit int64, open openRows) (int64, error) {

@@ -36,6 +36,8 @@ type runJSON struct {
 	File     string        `json:"file"`
 	RunID    string        `json:"run_id"`
 	Status   host.Status   `json:"status"`
+	Engine   host.Engine   `json:"engine"`
+	Cluster  string        `json:"cluster,omitempty"`
 	RunTime  time.Time     `json:"run_time"`
 	Started  time.Time     `json:"started"`
 	Seconds  float64       `json:"seconds"`
@@ -120,7 +122,7 @@ func (r *result) profiledRun(report *host.Report) runJSON {
 
 func runToJSON(r *host.Report) runJSON {
 	return runJSON{
-		Pipeline: r.Pipeline.Name, Domain: r.Pipeline.Domain, File: r.Pipeline.File, RunID: r.RunID, Status: r.Status,
+		Pipeline: r.Pipeline.Name, Domain: r.Pipeline.Domain, File: r.Pipeline.File, RunID: r.RunID, Status: r.Status, Engine: r.Engine, Cluster: r.Cluster,
 		RunTime: r.RunTime, Started: r.Started.UTC(), Seconds: r.Elapsed.Seconds(), Nodes: each(r.Nodes, nodeToJSON),
 		Tables: each(r.Tables, func(t host.TableReport) writtenJSON { return writtenJSON(t) }),
 	}

@@ -92,6 +92,7 @@ pipeline is invalid, in which case nothing was written.`,
 		a.runsCommand(),
 		a.functionsCommand(),
 		a.pluginCommand(),
+		a.workerCommand(),
 	)
 	refuseUnknownHelpTopics(root)
 	return root

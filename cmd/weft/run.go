@@ -27,7 +27,8 @@ A failure stops only the pipelines that read its output.`,
 		Example: `  weft run orders.toml
   weft run orders.toml --set day=2026-01-31 --memory 2GiB
   weft run pipelines/ --json > report.json
-  weft run --tag finance`,
+  weft run --tag finance
+  weft run orders.toml --cluster production`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(tags) > 0 {
 				return nil
@@ -55,6 +56,7 @@ A failure stops only the pipelines that read its output.`,
 		},
 	}
 	runFlags(command, &options)
+	engineFlags(command, &options)
 	tagFlag(command, &tags)
 	command.Flags().BoolVar(&options.FullRefresh, "full-refresh", false, "build each table anew from its input, and forget its marks")
 	command.Flags().BoolVar(&options.Profile, "profile", false, "show where the time and memory went, by phase, node and operator")
@@ -70,7 +72,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check [PIPELINE...]",
 		Short: "Report every error that can be found without running",
 		Long: `Report every error that can be found from the pipelines and the schemas of their sources.
-With no argument, check all the pipelines of the workspace.`,
+With no argument, check all the pipelines of the workspace.
+For Spark, also report what cannot run there. No Spark is needed for that.`,
 		Example: `  weft check
   weft check orders.toml --set day=2026-01-31`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -78,6 +81,7 @@ With no argument, check all the pipelines of the workspace.`,
 		},
 	}
 	planFlags(command, &options)
+	engineFlags(command, &options)
 	tagFlag(command, &tags)
 	command.Flags().BoolVar(&a.result.wanted, "json", false, "print the errors and warnings as JSON")
 	return command

@@ -65,6 +65,7 @@ func (a *app) printRun(r recordedRun) error {
 	line("run", r.RunID)
 	line("pipeline", fmt.Sprintf("%s/%s (%s)", r.Domain, r.Pipeline, r.File))
 	line("status", string(r.Status))
+	line("engine", strings.TrimSpace(string(r.Engine)+" "+r.Cluster))
 	line("started", timeText(r.Started))
 	line("run time", timeText(r.RunTime))
 	line("took", durationText(r.report.Elapsed))

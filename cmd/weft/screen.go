@@ -135,8 +135,12 @@ func (s *screen) progress(report *host.Report) {
 
 func progressLine(report *host.Report) string {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	return fmt.Sprintf("%c %s %s, %s", spinner[int(report.Elapsed/(100*time.Millisecond))%len(spinner)],
+	line := fmt.Sprintf("%c %s %s, %s", spinner[int(report.Elapsed/(100*time.Millisecond))%len(spinner)],
 		report.Status, printable(report.Pipeline.Name), durationText(report.Elapsed))
+	if report.Tasks > 0 {
+		line += fmt.Sprintf(", %d of %d tasks", report.TasksDone, report.Tasks)
+	}
+	return line
 }
 
 // forget takes a run that has ended out of the progress.
@@ -158,7 +162,11 @@ func (s *screen) summary(report *host.Report) {
 		}
 		text.WriteString(line + "\n")
 	}
-	fmt.Fprintf(&text, "%s %s in %s (run %s)\n", s.paint(green, "ran"), printable(report.Pipeline.Name), durationText(report.Elapsed), report.RunID)
+	ran := printable(report.Pipeline.Name)
+	if report.Engine == host.Spark {
+		ran += " on Spark"
+	}
+	fmt.Fprintf(&text, "%s %s in %s (run %s)\n", s.paint(green, "ran"), ran, durationText(report.Elapsed), report.RunID)
 	s.print(text.String())
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weft/weft/host/internal/alive"
+
 	"github.com/weft/weft/host/internal/profile"
 )
 
@@ -72,10 +74,10 @@ func testRuns(t *testing.T, c *Catalog) {
 	must(t, ended.Run())
 	now := time.Now().UTC()
 	for i, run := range []storedRun{
-		{Run{ID: "a1-dead", Status: Running}, machine(), ended.Process.Pid, now},
-		{Run{ID: "a2-silent", Status: Running}, "elsewhere", 1, now.Add(-time.Hour)},
-		{Run{ID: "a3-remote", Status: Running}, "elsewhere", ended.Process.Pid, now},
-		{Run{ID: "b4-over", Status: "failed", Pipeline: "p\x00\xff"}, machine(), ended.Process.Pid, now.Add(-time.Hour)},
+		{Run{ID: "a1-dead", Status: Running}, 0, alive.Machine(), ended.Process.Pid, now},
+		{Run{ID: "a2-silent", Status: Running}, 0, "elsewhere", 1, now.Add(-time.Hour)},
+		{Run{ID: "a3-remote", Status: Running}, 0, "elsewhere", ended.Process.Pid, now},
+		{Run{ID: "b4-over", Status: "failed", Pipeline: "p\x00\xff"}, 0, alive.Machine(), ended.Process.Pid, now.Add(-time.Hour)},
 	} {
 		run.Started = now.Add(time.Duration(i-9) * time.Second)
 		must(t, c.putRun(t.Context(), run))

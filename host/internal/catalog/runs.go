@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"os"
-	"syscall"
 	"time"
+
+	"github.com/weft/weft/host/internal/alive"
 )
 
 // The statuses that the catalog itself tells apart.
@@ -22,6 +22,9 @@ const Heartbeat = 20 * time.Second
 
 const silenceOfTheDead = 6 * Heartbeat
 
+// runVersion 2 says which engine ran. A document without a version is from when there was only the native one.
+const runVersion = 2
+
 // Run is one run of a pipeline. It holds no secret.
 type Run struct {
 	ID       string        `json:"id"`
@@ -29,6 +32,8 @@ type Run struct {
 	Pipeline string        `json:"pipeline"`
 	File     string        `json:"file"`
 	Status   string        `json:"status"`
+	Engine   string        `json:"engine"`
+	Cluster  string        `json:"cluster,omitempty"`
 	Error    string        `json:"error,omitempty"`
 	RunTime  time.Time     `json:"run_time"`
 	Started  time.Time     `json:"started"`
@@ -73,21 +78,15 @@ type Written struct {
 // storedRun adds what shows whether a run's process still lives.
 type storedRun struct {
 	Run
+	Version int       `json:"version"`
 	Machine string    `json:"machine"`
 	Process int       `json:"process"`
 	Heard   time.Time `json:"heard"`
 }
 
-// machine names where a process id has its meaning. Containers may share a host name, but then not this link.
-func machine() string {
-	name, _ := os.Hostname()
-	namespace, _ := os.Readlink("/proc/self/ns/pid")
-	return name + " " + namespace
-}
-
 // PutRun adds or replaces a run of this process.
 func (c *Catalog) PutRun(ctx context.Context, run Run) error {
-	return c.putRun(ctx, storedRun{run, machine(), os.Getpid(), time.Now()})
+	return c.putRun(ctx, storedRun{Run: run, Version: runVersion, Machine: alive.Machine(), Process: os.Getpid(), Heard: time.Now()})
 }
 
 func (c *Catalog) putRun(ctx context.Context, run storedRun) error {
@@ -118,21 +117,13 @@ ORDER BY started DESC, id DESC LIMIT $3`, key(filter.ID), key(filter.Pipeline), 
 		if runs[i] = run.Run; run.Status == Running && run.isDead() {
 			runs[i].Status = Killed
 		}
+		if run.Version < runVersion {
+			runs[i].Engine = "native"
+		}
 	}
 	return runs, err
 }
 
 func (r storedRun) isDead() bool {
-	if time.Since(r.Heard) > silenceOfTheDead {
-		return true
-	}
-	if r.Machine != machine() {
-		return false
-	}
-	process, err := os.FindProcess(r.Process)
-	if err != nil {
-		return true
-	}
-	defer func() { _ = process.Release() }()
-	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
+	return time.Since(r.Heard) > silenceOfTheDead || alive.HasEnded(r.Machine, r.Process)
 }

@@ -74,6 +74,9 @@ func (g *Graph) Targets(run Run) ([]*plan.Op, error) {
 	return l.outputs((*node).isTarget), nil
 }
 
+// HasTarget reports whether any node writes.
+func (g *Graph) HasTarget() bool { return slices.ContainsFunc(g.nodes, (*node).isTarget) }
+
 // Ends lowers every node, and returns the operators of those that no other reads.
 func (g *Graph) Ends(run Run) ([]*plan.Op, error) {
 	l, err := g.lower(run, g.nodes)

@@ -34,13 +34,26 @@ func DefaultCacheDir() string {
 	return ""
 }
 
-// openCache refuses a folder that others can write in, since the machine code there runs outside any sandbox.
+// UsableCacheDir is DefaultCacheDir, or empty if that cannot be used, as on an executor whose user has no home.
+func UsableCacheDir() string {
+	if dir := DefaultCacheDir(); makePrivate(dir) {
+		return dir
+	}
+	return ""
+}
+
+// makePrivate refuses a folder that others can write in, since the machine code there runs outside any sandbox.
+func makePrivate(dir string) bool {
+	if dir == "" || os.MkdirAll(dir, 0o700) != nil {
+		return false
+	}
+	info, err := os.Stat(dir)
+	return err == nil && isPrivate(info)
+}
+
 func openCache(dir, hash string) cacheEntry {
 	name := fmt.Sprintf("%s-fuel%d", hash, fuel.Version)
-	if dir == "" || !entryPattern().MatchString(name) || os.MkdirAll(dir, 0o700) != nil {
-		return ""
-	}
-	if info, err := os.Stat(dir); err != nil || !isPrivate(info) {
+	if !entryPattern().MatchString(name) || !makePrivate(dir) {
 		return ""
 	}
 	entry, now := filepath.Join(dir, name), time.Now()
