@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -62,7 +61,7 @@ func (c *crew) prepare() error {
 			check = j.checkEarly
 		}
 		err := check()
-		if failure, ok := errors.AsType[*Error](err); ok && (!failure.Invalid || j.session.ctx.Err() != nil) {
+		if err != nil && j.session.ctx.Err() != nil {
 			return err
 		}
 		if problems.Add(err); planLater {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -156,7 +157,7 @@ func (j *job) checkEarly() error {
 	if len(roots)+len(j.writes) == 0 {
 		return j.noTarget()
 	}
-	return j.session.vet(roots)
+	return j.vet(roots)
 }
 
 func (j *job) prepare() (err error) {
@@ -169,7 +170,16 @@ func (j *job) prepare() (err error) {
 	if len(j.roots) == 0 {
 		return j.noTarget()
 	}
-	return j.session.vet(j.roots)
+	return j.vet(j.roots)
+}
+
+// vet leaves a failure that is no fault of the pipeline for its run to meet, and record.
+func (j *job) vet(roots []*plan.Op) error {
+	err := j.session.vet(roots)
+	if failure, ok := errors.AsType[*Error](err); ok && !failure.Invalid && j.session.ctx.Err() == nil {
+		return nil
+	}
+	return err
 }
 
 func (j *job) noTarget() error {

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/host/internal/alive"
-
 	"github.com/weft/weft/host/internal/profile"
 )
 

@@ -101,7 +101,7 @@ func (w *Workspace) findCluster(name string, span diag.Span) (plan.Value, error)
 
 // chooseCluster reads the key compute_cluster.
 func (p *Pipeline) chooseCluster(written plan.Value) {
-	if p.ComputeCluster = written.String(); written.IsSet() {
+	if p.ComputeCluster = written.String(); written.IsSet() && !p.IsSent() {
 		_, err := p.Workspace.findCluster(p.ComputeCluster, written.Span)
 		p.Problems.Add(err)
 	}
