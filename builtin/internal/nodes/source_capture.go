@@ -42,6 +42,10 @@ func buildCapture(b plan.Builder, declared declaredColumns) (*plan.Op, error) {
 	if err := checkCaptureKeys(o); err != nil {
 		return nil, err
 	}
+	if b.Pinning() {
+		return nil, diag.Errorf(o.Get("capture").KeySpan, "capture cannot run on Spark: a log has one reader, and a task may be run twice").
+			WithHint("capture the changes into a table with the native engine, and read that table here")
+	}
 	s := &captureSource{Builder: b, declared: declared, truncations: map[string]*[]int64{}, label: fmt.Sprintf("changes of %s of %s", o.Get("table"), o.Get("connection"))}
 	if err := s.open(); err != nil {
 		return nil, diag.At(o.Get("capture").KeySpan, err)

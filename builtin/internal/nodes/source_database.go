@@ -63,7 +63,7 @@ func buildDatabaseSource(b plan.Builder, declared declaredColumns) (*plan.Op, er
 	}
 	warn := func(message string) { b.Warn(b.Options().Get("connection").Span, message) }
 	s := &databaseSource{b, declared, dbscan.Dataset{Database: db, Rows: -1, Warn: warn}}
-	if err := s.describe(); err != nil {
+	if err := s.describePinned(); err != nil {
 		return nil, err
 	}
 	s.retypeLoose()
@@ -78,6 +78,24 @@ func buildDatabaseSource(b plan.Builder, declared declaredColumns) (*plan.Op, er
 	scan := op.Spec.(*plan.Scan)
 	scan.Live, scan.Horizon = true, s.horizon
 	return refineSource(b, op)
+}
+
+// describePinned is describe, which on a cluster only the client asks of the database.
+func (s *databaseSource) describePinned() error {
+	type description struct {
+		Label, From string
+		Columns     []database.Column
+		Rows        int64
+	}
+	found, err := files.Pinned(pinOf(s, "the columns in the database"), func() (description, error) {
+		err := s.describe()
+		if err == nil && s.Pinning() && slices.ContainsFunc(s.rows.Columns, func(c database.Column) bool { return c.Detail != nil }) {
+			err = s.Options().Get("connection").Errorf("%s cannot be read on Spark: its driver describes columns in a way that cannot be sent", s.rows.Label)
+		}
+		return description{s.rows.Label, s.rows.From, s.rows.Columns, s.rows.Rows}, err
+	})
+	s.rows.Label, s.rows.From, s.rows.Columns, s.rows.Rows = found.Label, found.From, found.Columns, found.Rows
+	return err
 }
 
 func (s *databaseSource) describe() error {

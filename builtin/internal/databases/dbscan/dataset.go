@@ -28,6 +28,8 @@ type Dataset struct {
 	Split *Split
 	// Warn is as in database.Query, and safe for concurrent use.
 	Warn func(message string)
+	// share, if set, is the only part of the split to read.
+	share *share
 }
 
 // Subquery spells a SELECT for Dataset.From. The line break ends any comment.
@@ -85,11 +87,7 @@ func (s *scan) Close() error {
 
 // attempt reads every part from one snapshot.
 func (s *scan) attempt(ctx context.Context) error {
-	readers := 1
-	if s.Split != nil {
-		readers = min(s.Split.Parts, max(s.request.Workers, leastReaders))
-	}
-	snapshot, err := s.Database.Snapshot(ctx, readers)
+	snapshot, err := s.snapshot(ctx)
 	if err != nil {
 		return err
 	}
@@ -121,10 +119,22 @@ func (s *scan) attempt(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
+func (s *scan) snapshot(ctx context.Context) (database.Snapshot, error) {
+	readers := 1
+	if s.share != nil {
+		return s.Database.(Sharer).JoinSnapshot(ctx, s.share.Snapshot)
+	} else if s.Split != nil {
+		readers = min(s.Split.Parts, max(s.request.Workers, leastReaders))
+	}
+	return s.Database.Snapshot(ctx, readers)
+}
+
 // cut makes the parts. A single reader gets one, since parts in turn would only repeat the database's work.
 func (s *scan) cut(ctx context.Context, snapshot database.Snapshot) error {
 	var conditions []string
-	if snapshot.Readers() > 1 {
+	if s.share != nil {
+		conditions = []string{s.share.Condition}
+	} else if snapshot.Readers() > 1 {
 		var err error
 		if conditions, err = s.Split.conditions(ctx, s, snapshot); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/internal/sparksql"
 	"github.com/weft/weft/host/plan"
@@ -55,7 +56,7 @@ func bySpark(ctx context.Context, job step.Job, op *plan.Op) (_ step.Relation, o
 		known[key].locations, rows = append(known[key].locations, location), rows+count
 	})
 	if err != nil {
-		return step.Relation{}, false, at(op, err)
+		return step.Relation{}, false, engine.Place(op, err)
 	}
 	if !plain || !ok || len(groups) == 0 || len(groups) > maxGroups {
 		return step.Relation{}, false, nil

@@ -3,8 +3,8 @@ package scan
 import (
 	"context"
 
-	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/plan"
 )
@@ -29,7 +29,7 @@ func read(ctx context.Context, task step.Task) (err error) {
 	own.Spec = &spec
 	if divisible, ok := spec.Dataset.(format.Divisible); ok {
 		if spec.Dataset, err = divisible.Part(ctx, task.Part()[1:]); err != nil {
-			return at(op, err)
+			return engine.Place(op, err)
 		}
 	}
 	outputs := []*plan.Op{&own}
@@ -44,15 +44,4 @@ func read(ctx context.Context, task step.Task) (err error) {
 		}
 	}
 	return err
-}
-
-// at places an error at the operator's node.
-func at(op *plan.Op, err error) error {
-	list := diag.At(op.Span, err)
-	for _, d := range list {
-		if d.Node == "" {
-			d.Node = op.Node
-		}
-	}
-	return list
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
@@ -30,7 +31,7 @@ func Compile(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, 
 	defer release()
 	parts, err := divide(held, job, op)
 	if err != nil {
-		return step.Rows{}, at(op, err)
+		return step.Rows{}, engine.Place(op, err)
 	}
 	work := step.Work{Action: readAction, Op: op, Purpose: "read " + spec.Label, Parts: parts, Outputs: []vec.Schema{op.Schema}, Numbered: ordered}
 	if !spec.Live && spec.SetAside == nil {
