@@ -44,8 +44,8 @@ func (s *Session) do(ctx context.Context, name string, with fields) error {
 func (s *Session) opening() command {
 	cluster := s.options.Cluster
 	with := fields{"name": s.name(), "remote": cluster.Remote, "patience": cluster.StartTimeout.Seconds()}
-	if with["settings"] = s.sessionSettings(); cluster.Remote != "" {
-		with["settings"] = merged(sessionDefaults(), cluster.Settings, s.sessionSettings())
+	if with["settings"] = merged(s.options.Session); cluster.Remote != "" {
+		with["settings"] = merged(sessionDefaults(), cluster.Settings, s.options.Session)
 	}
 	return command{"open", with}
 }

@@ -36,11 +36,6 @@ func sessionDefaults() map[string]string {
 	}
 }
 
-// sessionSettings are set once the session is there, over whatever the cluster has.
-func (s *Session) sessionSettings() map[string]string {
-	return merged(map[string]string{"spark.sql.variable.substitute": "false"}, s.options.Session)
-}
-
 // submitSettings are those with which spark-submit starts.
 func (s *Session) submitSettings() map[string]string {
 	cluster := s.options.Cluster

@@ -201,13 +201,7 @@ class Connected(Backend):
         self.spark.addArtifact(path, file=True)
 
     def observed(self, rows: Any) -> Observed:
-        from pyspark.sql.connect.expressions import LiteralExpression
-
-        found = {}
-        for _, metric in rows.executionInfo._observations_by_name():
-            count, passes = (LiteralExpression._to_value(value) for value in metric.metrics)
-            found[metric.name] = (count, passes)
-        return found
+        return {name: (m["rows"], m["passes"]) for name, m in rows.executionInfo.flows if "passes" in m}
 
     def tasks(self) -> tuple[int, int]:
         stages = self._stages.values()
