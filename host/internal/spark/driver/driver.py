@@ -18,8 +18,8 @@ import weft_backends as backends
 Reply = dict[str, Any]
 WATCH_SECONDS = 0.5
 
-# Spark may compute a view twice in one query, as when it samples for a sort. Each pass over a partition lists it once.
-PASSES = "collect_list(CASE WHEN monotonically_increasing_id() & 8589934591 = 0 THEN spark_partition_id() END)"
+# Spark may compute a view twice in one query, as when it samples for a sort. This marks each pass over a partition.
+PASS = "CASE WHEN monotonically_increasing_id() & 8589934591 = 0 THEN spark_partition_id() END AS _pass"
 
 
 class Interpreter:
@@ -66,8 +66,9 @@ class Interpreter:
         from pyspark.sql.functions import expr
 
         # A name, unlike an Observation, can be used again and is never waited for.
-        rows = self._spark.table(source).observe(view, expr("count(1) AS rows"), expr(PASSES + " AS passes"))
-        rows.createOrReplaceTempView(view)
+        metrics = expr("count(1) AS rows"), expr("collect_list(_pass) AS passes")
+        rows = self._spark.sql(f"SELECT *, {PASS} FROM {source}").observe(view, *metrics)
+        rows.drop("_pass").createOrReplaceTempView(view)
 
     def collect(self, view: str) -> Reply:
         finished = threading.Event()
