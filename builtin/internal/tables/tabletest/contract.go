@@ -15,7 +15,8 @@ import (
 func Run(t *testing.T, f table.Format, formats []format.Format, repaired func(*Table)) {
 	for name, test := range map[string]func(*Table){
 		"versions": versions, "conflicts": conflicts, "new column": newColumn, "odd partitions": oddPartitions, "vacuum": vacuum,
-		"faults": func(x *Table) { faults(x, repaired) },
+		"division": division,
+		"faults":   func(x *Table) { faults(x, repaired) },
 	} {
 		t.Run(name, func(t *testing.T) { test(New(t, f, formats, columns, "zone")) })
 	}

@@ -21,20 +21,24 @@ const (
 // Compile returns the rows of the operator, with their Order if ordered is set.
 func Compile(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, ordered bool) (step.Rows, error) {
 	spec := op.Spec.(*plan.Scan)
-	if !ordered && !spec.Live && spec.SetAside == nil {
+	once := spec.Live || spec.SetAside != nil
+	if !ordered && !once {
 		if rows, ok, err := bySpark(ctx, job, op); ok || err != nil {
 			return step.Rows{Relation: rows}, err
 		}
 	}
-	// A snapshot that the parts share is held until they have been read.
-	held, release := context.WithCancel(ctx)
-	defer release()
+	held := ctx
+	if once { // a snapshot that the parts share is given up as soon as they have been read
+		var release func()
+		held, release = context.WithCancel(ctx)
+		defer release()
+	}
 	parts, err := divide(held, job, op)
 	if err != nil {
 		return step.Rows{}, engine.Place(op, err)
 	}
 	work := step.Work{Action: readAction, Op: op, Purpose: "read " + spec.Label, Parts: parts, Outputs: []vec.Schema{op.Schema}, Numbered: ordered}
-	if !spec.Live && spec.SetAside == nil {
+	if !once {
 		rows, err := job.Work(ctx, work)
 		return step.Rows{Relation: rows}, err
 	}
