@@ -51,6 +51,9 @@ class Interpreter:
             # A recursive lookup is what turns off the discovery of partitions.
             exact = {"__globPaths__": "false", "recursiveFileLookup": "true"}
             reader = self._spark.read.options(**exact, ignoreMissingFiles="false", ignoreCorruptFiles="false")
+            # As weft's own reader does, whatever the cluster's defaults are.
+            reader = reader.option("parquet.page.verify-checksum.enabled", "true")
+            reader = reader.option("datetimeRebaseMode", "CORRECTED")
             rows = reader.schema(schema or "struct<>").format("parquet").load(paths)
         else:
             rows = self._spark.createDataFrame([], schema or "struct<>")
