@@ -13,16 +13,21 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestIntegrationPython runs scripts that also have these commands, each of which waits a while:
-//
-//	appears FILE  the file exists
-//	gone FILE     the processes whose ids the file lists have ended
 func TestIntegrationPython(t *testing.T) {
 	scripts, err := filepath.Glob("testdata/integration/python/*.txtar")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no scripts: %v", err)
 	}
 	params := scriptParams(t, scripts)
+	addWaitingCommands(params)
+	testscript.Run(t, params)
+}
+
+// addWaitingCommands gives scripts these commands, each of which waits a while:
+//
+//	appears FILE  the file exists
+//	gone FILE     the processes whose ids the file lists have ended
+func addWaitingCommands(params testscript.Params) {
 	params.Cmds["appears"] = scriptCommand(1, func(ts *testscript.TestScript, args []string) {
 		waitUntil(ts, time.Minute, args[0]+" to appear", func() bool {
 			_, err := os.Stat(ts.MkAbs(args[0]))
@@ -38,7 +43,6 @@ func TestIntegrationPython(t *testing.T) {
 		}
 		ts.Check(os.Remove(ts.MkAbs(args[0])))
 	})
-	testscript.Run(t, params)
 }
 
 func waitUntil(ts *testscript.TestScript, limit time.Duration, what string, done func() bool) {

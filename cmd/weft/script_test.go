@@ -15,14 +15,29 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/weft/weft/host"
 )
 
-// statusVariable names the file in which weft, under a script, records its exit status.
-const statusVariable = "WEFT_TEST_STATUS"
+const (
+	// statusVariable names the file in which weft, under a script, records its exit status.
+	statusVariable = "WEFT_TEST_STATUS"
+	// engineVariable names an engine for all the runs, previews and checks of a script.
+	engineVariable = "WEFT_TEST_ENGINE"
+	// sparkScripts is the folder of those that need Spark.
+	sparkScripts = "spark"
+)
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == host.WorkerCommand {
+		os.Exit(execute(os.Args[1:])) // on an executor, this program has another name
+	}
 	testscript.Main(m, map[string]func(){"weft": func() {
-		status := execute(os.Args[1:])
+		args := os.Args[1:]
+		if engine := os.Getenv(engineVariable); engine != "" && len(args) > 0 && slices.Contains([]string{"run", "preview", "check"}, args[0]) {
+			args = slices.Insert(args, 1, "--engine", engine)
+		}
+		status := execute(args)
 		if file := os.Getenv(statusVariable); file != "" {
 			if err := os.WriteFile(file, []byte(strconv.Itoa(status)), 0o600); err != nil {
 				panic(err)
@@ -32,7 +47,7 @@ func TestMain(m *testing.M) {
 	}})
 }
 
-// TestScripts runs every testdata/*/*.txtar. Beside testscript's own commands, a script has:
+// TestScripts runs every testdata/*/*.txtar that needs no Spark. Beside testscript's own commands, a script has:
 //
 //	rows FILE      the last standard output has the JSON Lines rows of FILE, in any order
 //	ordered FILE   the same, in order
@@ -47,7 +62,7 @@ func TestScripts(t *testing.T) {
 	}
 	for _, folder := range folders {
 		scripts, _ := filepath.Glob(filepath.Join("testdata", folder.Name(), "*.txtar"))
-		if len(scripts) > 0 {
+		if len(scripts) > 0 && folder.Name() != sparkScripts {
 			t.Run(folder.Name(), func(t *testing.T) { testscript.Run(t, scriptParams(t, scripts)) })
 		}
 	}
