@@ -16,10 +16,16 @@ func Session(settings expr.Settings) map[string]string {
 		"spark.sql.mapKeyDedupPolicy":         "EXCEPTION",
 		"spark.sql.legacy.timeParserPolicy":   "CORRECTED",
 		"spark.sql.columnNameOfCorruptRecord": "_corrupt_record",
+		// Spark would copy a condition to the other side of a join, where it may fail on rows that it was never meant for.
+		"spark.sql.constraintPropagation.enabled": "false",
+		// The rows of a branch are counted even if a join has no use for them, and a union keeps its inputs in turn.
+		"spark.sql.adaptive.optimizer.excludedRules": "org.apache.spark.sql.execution.adaptive.AQEPropagateEmptyRelation",
+		"spark.sql.optimizer.excludedRules":          "org.apache.spark.sql.catalyst.optimizer.PropagateEmptyRelation",
+		"spark.sql.unionOutputPartitioning":          "false",
 	}
 	for _, name := range []string{
 		"chunkBase64String.enabled", "decimalOperations.allowPrecisionLoss", "icu.caseMappings.enabled",
-		"json.enablePartialResults", "jsonGenerator.ignoreNullFields", "legacy.sizeOfNull",
+		"groupByOrdinal", "json.enablePartialResults", "jsonGenerator.ignoreNullFields", "legacy.sizeOfNull",
 	} {
 		session["spark.sql."+name] = "true"
 	}
