@@ -16,7 +16,7 @@ func TestShippedCodeIsCheckedAndLoadedOnlyWhenCalled(t *testing.T) {
 	pack := func() (map[string]plugin.Portable, map[string]string) {
 		client := &plugin.Session{Registry: r, Context: abi.Context{Domain: "sales"}}
 		defer client.Close()
-		_, err := client.Function(t.Context(), "tiny", "one")
+		_, err := client.Function(t.Context(), "tiny", "f")
 		requireError(t, err, "")
 		packed, files, err := client.Pack(t.TempDir())
 		requireError(t, err, "")
@@ -37,7 +37,7 @@ func TestShippedCodeIsCheckedAndLoadedOnlyWhenCalled(t *testing.T) {
 	}
 	good := executor("sales", files[packed["tiny"].Shipped])
 	*loaded = plugin.Registration{}
-	_, err := good.Function(t.Context(), "tiny", "one")
+	_, err := good.Function(t.Context(), "tiny", "f")
 	if requireError(t, err, ""); loaded.Name != "" {
 		t.Fatal("planning loaded the code")
 	}
@@ -48,6 +48,6 @@ func TestShippedCodeIsCheckedAndLoadedOnlyWhenCalled(t *testing.T) {
 
 	_, err = executor("sales", otherFiles[other["tiny"].Shipped]).Call(t.Context(), "tiny", 0, vec.Batch{})
 	requireError(t, err, "the code that reached the executor has the hash")
-	_, err = executor("staff", "").Function(t.Context(), "tiny", "one")
+	_, err = executor("staff", "").Function(t.Context(), "tiny", "f")
 	requireError(t, err, "is not granted")
 }
