@@ -29,6 +29,8 @@ type Options struct {
 	Files map[string]string
 	// Bundle is given to worker.Options.Replay. It may hold secrets.
 	Bundle []byte
+	// Memory is the bytes that each task's worker may use. By default it goes by the task's cores.
+	Memory int64
 
 	// Warn and Log, if set, are told what the workers' nodes and extensions say.
 	Warn func(warning *diag.Diagnostic)
