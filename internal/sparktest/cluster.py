@@ -22,8 +22,8 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(sys.argv[1]).resolve()
-# Tests are short, so the optimising compiler would cost more than it saves.
-JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
+# Tests are short, so the optimising compiler would cost more than it saves. A benchmark gives its own options.
+JVM = os.environ.get("WEFT_TEST_SPARK_JVM", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m")
 LOCK = threading.Lock()
 
 STAND_IN = """import json, os, socket, sys
