@@ -8,6 +8,7 @@ import ingestion
 import matching
 import memory
 import merges
+import on_cluster
 import pipelines
 import plugins
 import scaling
@@ -17,6 +18,7 @@ from harness import ROOT, Settings
 SUITES = {
     "pipelines": pipelines.run,
     "spark": cold_spark.run,
+    "cluster": on_cluster.run,
     "scaling": scaling.run,
     "matching": matching.run,
     "merges": merges.run,
