@@ -89,7 +89,7 @@ func (s *session) startSpark() (store.Store, error) {
 // runOnSpark is engine.Run there.
 func (s *session) runOnSpark(roots []*plan.Op) ([]plan.Stage, error) {
 	options := sparkjob.Options{
-		Ops: spark.Ops(roots), Env: s.run.Env, Engine: s.run.Engine, Binary: s.cluster.WorkerBinary,
+		Ops: spark.Ops(roots), Env: s.run.Env, Engine: s.run.Engine, Binary: s.cluster.WorkerBinary, Memory: s.cluster.WorkerMemory,
 		Warn: s.run.Warn, Log: s.run.Extensions.Log,
 	}
 	var err error
