@@ -23,8 +23,8 @@ from typing import IO, Any
 import pyarrow as pa
 
 MESSAGE, BATCH, ERROR, DONE = 1, 2, 4, 5
-PART_HEADER = struct.Struct("<II")
-BATCH_HEADER = struct.Struct("<IIII")
+PART_HEADER = "<II"
+BATCH_HEADER = "<IIII"
 BATCH_BYTES = 8 << 20
 PIPE_BYTES = 1 << 20
 MEMORY_PER_CORE = 512 << 20
@@ -128,11 +128,11 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
 
 def parts(hello: bytes, batches: Batches) -> Iterator[memoryview]:
     """Yields all that a worker is sent, in pieces."""
-    yield memoryview(PART_HEADER.pack(MESSAGE, len(hello)) + hello + bytes(-len(hello) % 8))
+    yield memoryview(struct.pack(PART_HEADER, MESSAGE, len(hello)) + hello + bytes(-len(hello) % 8))
     for whole in batches:
         for batch in slices(whole.select(range(whole.num_columns - 1)), whole.num_rows):
             yield from batch_part(*batch)
-    yield memoryview(PART_HEADER.pack(DONE, 0))
+    yield memoryview(struct.pack(PART_HEADER, DONE, 0))
 
 
 def slices(batch: pa.RecordBatch, rows: int) -> Iterator[tuple[pa.RecordBatch, int]]:
@@ -144,13 +144,13 @@ def slices(batch: pa.RecordBatch, rows: int) -> Iterator[tuple[pa.RecordBatch, i
 
 
 def batch_part(batch: pa.RecordBatch, rows: int) -> Iterator[memoryview]:
-    head, body = BATCH_HEADER.pack(0, rows, 0, 0), memoryview(b"")
+    head, body = struct.pack(BATCH_HEADER, 0, rows, 0, 0), memoryview(b"")
     if batch.num_columns > 0:
         schema = pa.schema([field.with_type(narrow(field.type)) for field in batch.schema])
         if schema != batch.schema:
             batch = batch.cast(schema)
         head, body = head + schema.serialize().to_pybytes(), memoryview(batch.serialize())
-    yield memoryview(PART_HEADER.pack(BATCH, len(head) + len(body)) + head)
+    yield memoryview(struct.pack(PART_HEADER, BATCH, len(head) + len(body)) + head)
     yield body
 
 
@@ -167,9 +167,7 @@ def narrow(kind: pa.DataType) -> pa.DataType:
     return pa.binary() if pa.types.is_large_binary(kind) else kind
 
 
-def exchange(
-    process: "subprocess.Popen[bytes]", sending: Iterator[memoryview], log: IO[bytes]
-) -> Batches:
+def exchange(process: "subprocess.Popen[bytes]", sending: Iterator[memoryview], log: IO[bytes]) -> Batches:
     assert process.stdin and process.stdout
     to_worker, from_worker = process.stdin.fileno(), process.stdout.fileno()
     os.set_blocking(to_worker, False)
@@ -183,13 +181,13 @@ def exchange(
         while True:
             if any(key.fd == from_worker for key, _ in selector.select()):
                 # A worker writes each part whole, whatever it is sent meanwhile.
-                kind, size = PART_HEADER.unpack(read(process, PART_HEADER.size, log))
+                kind, size = struct.unpack(PART_HEADER, read(process, struct.calcsize(PART_HEADER), log))
                 content = read(process, size + -size % 8, log).slice(0, size)
                 if kind == DONE:
                     return
                 if kind == ERROR:
                     raise RuntimeError(content.to_pybytes().decode(errors="replace"))
-                yield pa.ipc.open_stream(content.slice(BATCH_HEADER.size)).read_next_batch()
+                yield pa.ipc.open_stream(content.slice(struct.calcsize(BATCH_HEADER))).read_next_batch()
             elif unsent:
                 try:
                     unsent = unsent[os.write(to_worker, unsent) :]
