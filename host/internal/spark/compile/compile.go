@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/internal/spark/streamed"
 	"github.com/weft/weft/host/internal/spark/tables"
@@ -92,18 +92,7 @@ func guard(op *plan.Op, work func() error) (err error) {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("internal error: %v", value)
 		}
-		if err == nil {
-			return
-		}
-		list := diag.At(op.Span, err)
-		for _, d := range list {
-			if d.Node == "" {
-				d.Node = op.Node
-			}
-		}
-		if err = list; len(list) == 1 {
-			err = list[0]
-		}
+		err = engine.Place(op, err)
 	}()
 	return work()
 }

@@ -137,7 +137,7 @@ func (o *operator) inWorker(in relation, offset int, conditions []*expr.Expr, va
 		return in, err
 	}
 	rows.Order, rows.Arranged = in.Order, work.Ordered
-	out := relation{Relation: rows, traits: in.traits, total: in.total}
+	out := relation{Relation: rows, traits: in.traits, total: in.total, fromWorker: true}
 	out.loose, out.costly, out.thinned = in.loose || slices.ContainsFunc(all, (*expr.Expr).IsVolatile), true, false
 	point(values, schema)
 	return out, nil

@@ -14,6 +14,8 @@ type relation struct {
 	traits
 	// total is set if no two rows are equal in the Order.
 	total bool
+	// fromWorker is set if the rows come straight from workers, which count them once however often they are computed.
+	fromWorker bool
 	// fenced has the next query keep its expressions from being moved into this one.
 	fenced bool
 }
@@ -81,7 +83,7 @@ func (o *operator) query(s *selects.Select, in relation) (relation, error) {
 // keep computes rows now, for all their readers.
 func (o *operator) keep(in relation) (relation, error) {
 	rows, err := o.job.Keep(o.ctx, o.Op, in.Relation)
-	return relation{Relation: rows, total: in.total}, err
+	return relation{Relation: rows, total: in.total, fromWorker: true}, err
 }
 
 // fixed returns rows that a shuffle can take: if a task that is tried again gave others, some would be lost or doubled.
@@ -130,6 +132,6 @@ func (o *operator) counted(in relation, err error) (relation, error) {
 		return in, err
 	}
 	rows, err := o.job.Count(o.ctx, o.Op, in.Relation)
-	in.View, in.observed, in.thinned = rows.View, true, false
+	in.View, in.observed, in.thinned = rows.View, in.observed || !in.fromWorker, false
 	return in, err
 }
