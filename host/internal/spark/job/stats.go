@@ -87,6 +87,8 @@ func (j *Job) Stats() []engine.OpStats {
 		switch spec := op.Spec.(type) {
 		case *plan.Rejected:
 			s.RowsIn, s.RowsOut, known = 0, all[j.numbers[op.Inputs[0]]].RowsSetAside, true
+		case *plan.Lookup:
+			s.RowsOut, known = all[j.numbers[op.Inputs[0]]].RowsOut, true
 		case *plan.Check:
 			s.Broken = make([]int64, len(spec.Rules))
 			copy(s.Broken, figures.Broken)
