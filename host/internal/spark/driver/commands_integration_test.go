@@ -126,9 +126,9 @@ func (t trial) explainsFailures() {
 }
 
 func (t trial) readsExactlyTheNamedFiles() {
-	folder := filepath.Join(t.TempDir(), "k=9")
-	t.must(os.Mkdir(folder, 0o755))
-	names := []string{"a[1]*.parquet", "_b.parquet", ".c", "d:e.parquet", "f %20é{x,y}?#.parquet", "a1.parquet"}
+	folder := filepath.Join(t.TempDir(), "[x]", "k=9")
+	t.must(os.MkdirAll(folder, 0o755))
+	names := []string{"a[1]*.parquet", "_b.parquet", ".c", "d:e.parquet", `f %20é{x,y}?#\.parquet`, "a1.parquet"}
 	write := exec.Command("python", append([]string{"-c", `import sys, pyarrow as pa, pyarrow.parquet as pq
 for i, name in enumerate(sys.argv[1:]):
     pq.write_table(pa.table({"k": [1], "a.b c": [i]}), open(name, "wb"))`}, names...)...)

@@ -49,8 +49,8 @@ class Interpreter:
     def parquet(self, view: str, paths: list[str], schema: str, names: list[str]) -> None:
         if paths:
             # A recursive lookup is what turns off the discovery of partitions.
-            exact = {"__globPaths__": "false", "recursiveFileLookup": "true"}
-            reader = self._spark.read.options(**exact, ignoreMissingFiles="false", ignoreCorruptFiles="false")
+            exact = {"recursiveFileLookup": "true", "ignoreMissingFiles": "false", "ignoreCorruptFiles": "false"}
+            reader = self._spark.read.options(**exact)
             # As weft's own reader does, whatever the cluster's defaults are.
             reader = reader.option("parquet.page.verify-checksum.enabled", "true")
             reader = reader.option("datetimeRebaseMode", "CORRECTED")

@@ -17,13 +17,14 @@ import (
 func (s *Session) hadoopPaths(locations []string) ([]string, error) {
 	paths, seen := make([]string, len(locations)), make(map[string]bool, len(locations))
 	for i, location := range locations {
-		if seen[location] || !plainName(path.Base(location)) {
+		if seen[location] || !plain(location) {
 			var err error
 			if location, err = s.link(location); err != nil {
 				return nil, fmt.Errorf("%s needs another name for Spark to read it: %w", locations[i], err)
 			}
 		}
-		switch seen[location] = true; store.Scheme(location) {
+		seen[location] = true
+		switch location = escapeGlob(location); store.Scheme(location) {
 		case "": // without a scheme, Hadoop would look in the cluster's default file system
 			paths[i] = "file:///" + strings.TrimPrefix(location, "/")
 		case "s3":
@@ -35,8 +36,25 @@ func (s *Session) hadoopPaths(locations []string) ([]string, error) {
 	return paths, nil
 }
 
-// plainName is false for the names that Spark silently skips, and those for which Hadoop cannot name a checksum file.
-func plainName(name string) bool {
+const globCharacters = `\*?[]{}`
+
+func escapeGlob(location string) string {
+	var out strings.Builder
+	for _, c := range []byte(location) {
+		if strings.IndexByte(globCharacters, c) >= 0 {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(c)
+	}
+	return out.String()
+}
+
+// plain is false for the names that Spark silently skips, and where Hadoop would take a colon for a scheme's end.
+func plain(location string) bool {
+	name := path.Base(location)
+	if strings.ContainsAny(location, globCharacters) && strings.Contains(location[strings.IndexByte(location, '/')+1:], ":") {
+		return false
+	}
 	return !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "._COPYING_") &&
 		!strings.Contains(name, ":")
 }

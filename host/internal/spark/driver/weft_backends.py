@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import re
 import sys
 import threading
@@ -145,7 +146,7 @@ class Submitted(Backend):
             raise Unusable("the cluster ended the application: " + gist(str(error)))
         cause = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
         if cause is None:
-            return describe(str(error))
+            return describe(str(error) or repr(error))
         chain: list[Any] = []
         while cause is not None and len(chain) < 20:
             chain.insert(0, cause)
@@ -172,6 +173,7 @@ class Connected(Backend):
         from pyspark.sql.connect.client.retries import DefaultPolicy
         from pyspark.sql.connect.session import SparkSession
 
+        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"  # by which pyspark.sql.functions know
         self.spark = SparkSession.builder.remote(remote).appName(name).create()
         self._stages: dict[int, tuple[int, int]] = {}
         self._waiting = False
@@ -228,7 +230,7 @@ def grpc_details(error: BaseException) -> str:
     while error.__cause__ or error.__context__:
         error = error.__cause__ or error.__context__ or error
     details = getattr(error, "details", None)
-    return gist(str(details() if callable(details) else error))
+    return gist(str(details() if callable(details) else error) or repr(error))
 
 
 def require_spark_4(version: str) -> None:
