@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/internal/spark/staging"
 	"github.com/weft/weft/host/internal/spark/step"
+	"github.com/weft/weft/host/internal/sparksql"
 	"github.com/weft/weft/host/store"
 	"github.com/weft/weft/host/vec"
 )
@@ -49,7 +50,11 @@ func (r *run) do(ctx context.Context, received *pipe, out io.Writer) error {
 		return r.keep(ctx, received, out)
 	}
 	schema := r.chain.Stages[len(r.chain.Stages)-1].Output(0)
-	encoder := staging.NewEncoder(out, Filled(schema))
+	named := slices.Clone(Filled(schema))
+	for i, name := range sparksql.Names(named) { // Spark's Arrow reader loses one of two columns of a name
+		named[i].Name = name
+	}
+	encoder := staging.NewEncoder(out, named)
 	err := r.runStages(ctx, received, []sink{func(batch vec.Batch) error {
 		if len(schema) == 0 {
 			batch.Columns = []*vec.Column{vec.Nulls(vec.Bool.Type(), batch.Rows)}
