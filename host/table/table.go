@@ -135,6 +135,14 @@ type Divider interface {
 	Divide(batch vec.Batch) *vec.Column
 }
 
+// Adopter is a Change that can commit files which other processes wrote, each through a Begin of its own with the same
+// base and definition. Only such a format can be written from a cluster.
+type Adopter interface {
+	// Adopt takes what such a file's writer said of it, but for Own, and returns the file as if this change had made
+	// it: Commit may add it, and Abort deletes it.
+	Adopt(file File) (File, error)
+}
+
 // FileWriter writes a data file. It takes all the definition's columns, those that partition it too.
 type FileWriter interface {
 	format.Writer

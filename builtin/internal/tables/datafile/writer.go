@@ -134,6 +134,7 @@ func (w *Writer) File() table.File {
 type Staged struct {
 	mu      sync.Mutex
 	writers []*Writer
+	adopted []adopted
 	kept    bool
 }
 
@@ -146,6 +147,18 @@ func (s *Staged) Create(ctx context.Context, l Layout, path string, slot table.S
 		s.writers = append(s.writers, w)
 	}
 	return w, err
+}
+
+type adopted struct {
+	place table.Place
+	path  string
+}
+
+// Adopt has Abort also delete a file that another process wrote, by its path from the table's folder.
+func (s *Staged) Adopt(place table.Place, path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.adopted = append(s.adopted, adopted{place, path})
 }
 
 // Settle takes the outcome of the write that commits. Unless it is table.ErrConflict, a version may hold the files, so
@@ -165,5 +178,8 @@ func (s *Staged) Abort() {
 			_ = Delete(context.Background(), w.layout.Place, w.file.Path)
 		}
 	}
-	s.writers = nil
+	for i := 0; i < len(s.adopted) && !s.kept; i++ {
+		_ = Delete(context.Background(), s.adopted[i].place, s.adopted[i].path)
+	}
+	s.writers, s.adopted = nil, nil
 }

@@ -90,6 +90,11 @@ func (c *change) Create(ctx context.Context, slot table.Slot) (table.FileWriter,
 	return fileWriter{w, c}, nil
 }
 
+func (c *change) Adopt(file table.File) (table.File, error) {
+	c.staged.Adopt(c.table.place, file.Path)
+	return file, nil
+}
+
 func (c *change) Abort() { c.staged.Abort() }
 
 type fileWriter struct {

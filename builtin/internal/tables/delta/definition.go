@@ -198,13 +198,18 @@ func evolve(old *shape, d table.Definition, properties map[string]string) (*data
 		} else if old.mapping != "" {
 			_ = (&dataType{Name: "struct", Fields: root.Fields[i : i+1]}).walk(func(f field) error {
 				lastID++
-				f.Metadata[columnIDKey], f.Metadata[physicalNameKey] = toJSON(lastID), toJSON("col-"+uuid.NewString())
+				f.Metadata[columnIDKey], f.Metadata[physicalNameKey] = toJSON(lastID), toJSON(old.newPhysicalName(lastID))
 				return nil
 			})
 			properties[maxIDProperty] = strconv.FormatInt(lastID, 10)
 		}
 	}
 	return root, nil
+}
+
+// newPhysicalName is not random, since all the processes that write files for one change must agree on it.
+func (s *shape) newPhysicalName(id int64) string {
+	return "col-" + uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s %d %s", s.metadata.ID, id, s.metadata.SchemaString)).String()
 }
 
 func nonNil[V any](m map[string]V) map[string]V {

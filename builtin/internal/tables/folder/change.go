@@ -54,28 +54,46 @@ type writer struct {
 // fresh is the Own of a file that no version holds.
 type fresh struct{ entry }
 
-func (w *writer) File() table.File {
-	file := w.Writer.File()
-	own := &fresh{w.entry}
-	own.Size, own.Rows, own.Bucket = file.Size, file.Rows, file.Bucket
-	file.Path, file.Own = own.Path, own
+func (w *writer) File() table.File { return describeFresh(w.Writer.File(), w.entry) }
+
+func describeFresh(file table.File, e entry) table.File {
+	e.Size, e.Rows, e.Bucket = file.Size, file.Rows, file.Bucket
+	file.Path, file.Own = e.Path, &fresh{e}
 	return file
 }
 
-func (c *change) Create(ctx context.Context, slot table.Slot) (table.FileWriter, error) {
-	t, id := c.table, newID()
+func (c *change) newEntry(id string, slot table.Slot) (entry, error) {
+	t := c.table
 	folder, err := t.partitionFolder(c.definition, slot.Partition)
+	if err != nil {
+		return entry{}, err
+	}
+	e := entry{Path: folder + c.next.prefix() + id + t.suffix(c.definition, slot.Bucket), Data: id + dataSuffix, Definition: c.position}
+	e.Partition, err = t.parsePartition(c.definition, e.Path)
+	return e, err
+}
+
+func (c *change) Create(ctx context.Context, slot table.Slot) (table.FileWriter, error) {
+	e, err := c.newEntry(newID(), slot)
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{entry: entry{Path: folder + c.next.prefix() + id + t.suffix(c.definition, slot.Bucket), Data: id + dataSuffix, Definition: c.position}}
-	if w.entry.Partition, err = t.parsePartition(c.definition, w.entry.Path); err != nil {
+	w, err := c.staged.Create(ctx, c.table.layout(c.definition), dataFolder+"/"+e.Data, slot)
+	if err != nil {
 		return nil, err
 	}
-	if w.Writer, err = c.staged.Create(ctx, t.layout(c.definition), dataFolder+"/"+w.entry.Data, slot); err != nil {
-		return nil, err
+	return &writer{w, e}, nil
+}
+
+// Adopt names the file again, since its writer made up an id of its own for a new table.
+func (c *change) Adopt(file table.File) (table.File, error) {
+	name := strings.TrimSuffix(path.Base(file.Path), c.table.suffix(c.definition, file.Bucket))
+	e, err := c.newEntry(name[strings.LastIndex(name, "-")+1:], table.Slot{Partition: file.Partition, Bucket: file.Bucket})
+	if err != nil {
+		return table.File{}, err
 	}
-	return w, nil
+	c.staged.Adopt(c.table.place, dataFolder+"/"+e.Data)
+	return describeFresh(file, e), nil
 }
 
 func (c *change) Abort() { c.staged.Abort() }

@@ -92,6 +92,11 @@ func (c *change) Create(ctx context.Context, slot table.Slot) (table.FileWriter,
 	return w, nil
 }
 
+func (c *change) Adopt(file table.File) (table.File, error) {
+	c.staged.Adopt(c.place, file.Path)
+	return file, nil
+}
+
 func (c *change) Abort() { c.staged.Abort() }
 
 func (c *change) put(ctx context.Context, path string, data []byte) error {

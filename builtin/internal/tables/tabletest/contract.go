@@ -15,8 +15,8 @@ import (
 func Run(t *testing.T, f table.Format, formats []format.Format, repaired func(*Table)) {
 	for name, test := range map[string]func(*Table){
 		"versions": versions, "conflicts": conflicts, "new column": newColumn, "odd partitions": oddPartitions, "vacuum": vacuum,
-		"division": division,
-		"faults":   func(x *Table) { faults(x, repaired) },
+		"division": division, "adoption": adoption,
+		"faults": func(x *Table) { faults(x, repaired) },
 	} {
 		t.Run(name, func(t *testing.T) { test(New(t, f, formats, columns, "zone")) })
 	}
@@ -66,6 +66,35 @@ func conflicts(x *Table) {
 			x.T.Errorf("the second writer left files: %v", after)
 		}
 		base = x.At(table.Latest)
+		x.Expect(base, x.Batch(want...))
+	}
+}
+
+// adoption has a change of its own write each file, as the tasks of a cluster do.
+func adoption(x *Table) {
+	ctx := x.T.Context()
+	var base table.Snapshot
+	var want [][]any
+	adopt := func(values []any) (table.Change, table.File) {
+		file, change := Must(x.Write(Must(x.Open().Begin(ctx, base, x.Definition)), x.Batch(values))), Must(x.Open().Begin(ctx, base, x.Definition))
+		adopter, ok := change.(table.Adopter)
+		if file.Own = nil; !ok {
+			x.T.Fatal("the change adopts no files")
+		}
+		return change, Must(adopter.Adopt(file))
+	}
+	for id := range 2 {
+		want = append(want, row(id, "a-b", "kept"))
+		change, file := adopt(want[id])
+		Must(change.Commit(ctx, table.Commit{Add: []table.File{file}, Operation: table.Append, Time: time.Now()}))
+		change.Abort()
+		base = x.At(table.Latest)
+		before := Must(x.Place.Store.List(ctx, x.Place.Location, true))
+		change, _ = adopt(row(id, "c", "dropped"))
+		change.Abort()
+		if after := Must(x.Place.Store.List(ctx, x.Place.Location, true)); len(after) != len(before) {
+			x.T.Errorf("an abort left files: %v", after)
+		}
 		x.Expect(base, x.Batch(want...))
 	}
 }

@@ -77,6 +77,10 @@ type change struct {
 	pair *pair
 }
 
+func (c change) Adopt(file table.File) (table.File, error) {
+	return c.Change.(table.Adopter).Adopt(file)
+}
+
 func (c change) Commit(ctx context.Context, commit table.Commit) (int64, error) {
 	version, err := c.Change.Commit(ctx, commit)
 	if err != nil {
