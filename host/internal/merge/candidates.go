@@ -20,60 +20,27 @@ func (s *side) candidates(wanted *keySet) (numbers []int, err error) {
 	if len(s.files) == 0 {
 		return nil, nil
 	}
-	inSlot, err := s.slotTest(wanted)
+	slots := s.newKeyedSlots(wanted.columns)
+	if slots.narrows() {
+		err = wanted.buffer.Each(func(batch vec.Batch) error { return slots.add(s.w.ctx, batch) })
+	}
 	if err == nil {
 		err = wanted.measure(s.w.job.Definition.Schema)
 	}
 	if err != nil {
 		return nil, err
 	}
+	return s.meeting(slots, wanted.spans), nil
+}
+
+func (s *side) meeting(slots *keyedSlots, spans []span) (numbers []int) {
 	for i, file := range s.files {
 		rulesOut := func(sp span) bool { return !sp.meets(file.Stats(sp.name)) }
-		if inSlot(file) && (file.Stats == nil || !slices.ContainsFunc(wanted.spans, rulesOut)) {
+		if slots.has(file) && (file.Stats == nil || !slices.ContainsFunc(spans, rulesOut)) {
 			numbers = append(numbers, i)
 		}
 	}
-	return numbers, nil
-}
-
-// slotTest uses only the partition columns and buckets that the key decides: by any other, a row may have moved.
-func (s *side) slotTest(wanted *keySet) (func(table.File) bool, error) {
-	job, full := &s.w.job, s.out.layout
-	keyed := &layout{schema: full.schema}
-	var within []int
-	base := job.Base.Definition()
-	for i, column := range full.partitions {
-		if slices.Contains(wanted.columns, column) || slices.Contains(job.KeyedPartitions, column) {
-			keyed.partitions, within = append(keyed.partitions, column), append(within, i)
-		}
-	}
-	outside := func(column int) bool { return !slices.Contains(wanted.columns, column) }
-	if full.hash != nil && !slices.ContainsFunc(full.hash.Columns(), outside) &&
-		base.Buckets == full.buckets && slices.Equal(base.BucketBy, job.Definition.BucketBy) {
-		keyed.hash, keyed.buckets = full.hash, full.buckets
-	}
-	if keyed.hash == nil && len(within) == 0 {
-		return func(table.File) bool { return true }, nil
-	}
-	// Each slot is also noted under bucket -1, for the files that may hold any.
-	seen := map[string]bool{}
-	err := wanted.buffer.Each(func(batch vec.Batch) error {
-		slots, _, err := keyed.slotsOf(s.w.ctx, batch)
-		for _, slot := range slots {
-			seen[keyed.name(slot)], seen[keyed.name(table.Slot{Partition: slot.Partition, Bucket: -1})] = true, true
-		}
-		return err
-	})
-	return func(file table.File) bool {
-		if len(file.Partition) != len(full.partitions) {
-			return true
-		}
-		slot := table.Slot{Bucket: file.Bucket}
-		for _, i := range within {
-			slot.Partition = append(slot.Partition, file.Partition[i])
-		}
-		return seen[keyed.name(slot)]
-	}, err
+	return numbers
 }
 
 // span is the values of one key column: all of them in order, or the least and the greatest.
@@ -197,7 +164,7 @@ func (s *side) holding(wanted *keySet, numbers []int) ([]int, error) {
 	}
 	err = flow.Run(s.w.ctx, matches, s.w.job.Engine, chunk, flow.InOrder(func(batch vec.Batch) error {
 		for _, i := range vec.Values[int32](batch.Columns[len(wanted.columns)]) {
-			if !found[i].Load() {
+			if i := int(i) - s.first; !found[i].Load() {
 				found[i].Store(true)
 			}
 		}

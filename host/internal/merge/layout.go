@@ -28,6 +28,8 @@ const anySlot = ""
 
 func unpartitioned() *layout { return &layout{} }
 
+func (l *layout) divides() bool { return len(l.partitions) > 0 || l.hash != nil || l.divider != nil }
+
 func newLayout(env *expr.Env, definition table.Definition) (l *layout, err error) {
 	l = &layout{schema: definition.Schema, buckets: definition.Buckets}
 	for _, name := range definition.PartitionBy {

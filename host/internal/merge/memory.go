@@ -26,6 +26,8 @@ type memory struct {
 	job     *Job
 	listed  listing
 	created []*memoryWriter
+	// adopted names the files that tasks wrote.
+	adopted []string
 }
 
 // listing is Result.Memory.
@@ -123,7 +125,10 @@ func (m *memory) abort(ctx context.Context) {
 		w.file.Abort()
 		_ = m.job.Place.Store.Delete(ctx, m.location(w.about.Name))
 	}
-	m.created = nil
+	for _, name := range m.adopted {
+		_ = m.job.Place.Store.Delete(ctx, m.location(name))
+	}
+	m.created, m.adopted = nil, nil
 }
 
 // after returns the listing once files are added and removed, and the names in it.

@@ -36,6 +36,8 @@ type output struct {
 	latest *slot
 	open   int
 	rows   int64
+	// adopted are the files that tasks wrote.
+	adopted []table.File
 }
 
 type slot struct {
@@ -191,5 +193,12 @@ func (o *output) close() ([]table.File, error) {
 			return nil, err
 		}
 	}
-	return o.files.wait()
+	files, err := o.files.wait()
+	return append(files, o.adopted...), err
+}
+
+// adopt counts a task's file as written here.
+func (o *output) adopt(file table.File) {
+	o.adopted, o.rows = append(o.adopted, file), o.rows+file.Rows
+	o.slots[o.layout.slotOf(file)] = &slot{}
 }

@@ -72,7 +72,7 @@ func (f *fileRows) open(ctx context.Context, number int, request format.Request)
 	r := &reading{number: number, dataset: dataset, request: request}
 	r.request.Columns, r.request.Filters = []int{}, nil
 	for _, column := range request.Columns {
-		e := expr.Lit(vec.Int32.Type(), number)
+		e := expr.Lit(vec.Int32.Type(), f.first+number)
 		if spec := f.w.job.Rules; spec != nil && column == spec.Deleted && has.Index(wanted[column].Name) < 0 {
 			e = expr.Lit(vec.Bool.Type(), false)
 		} else if column < len(wanted) {

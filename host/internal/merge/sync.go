@@ -7,11 +7,9 @@ import (
 	"slices"
 
 	"github.com/weft/weft/host/format"
-	"github.com/weft/weft/host/internal/engine/spill"
 	"github.com/weft/weft/host/internal/merge/bykey"
 	"github.com/weft/weft/host/internal/merge/flow"
 	"github.com/weft/weft/host/internal/merge/rules"
-	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/table"
 	"github.com/weft/weft/host/vec"
 )
@@ -32,23 +30,45 @@ func (w *Writer) startsMarking() bool {
 		job.Base.Definition().Schema.Index(job.Definition.Schema[job.Rules.Deleted].Name) < 0
 }
 
+func (w *Writer) checkEmpty() error {
+	job := &w.job
+	if job.Operation == table.Merge && job.Rules.DeleteMissing && w.result.Rows == 0 && !job.Rules.Truncates() && !job.AllowEmpty {
+		return errors.New("the input is empty, so delete_missing would delete every key; set allow_empty = true if that is meant")
+	}
+	return nil
+}
+
+func (w *Writer) inputSchema() vec.Schema {
+	if w.job.Operation == table.Merge && w.job.Rules.Flagged {
+		return append(slices.Clip(w.job.Definition.Schema), vec.Field{Type: vec.Bool.Type()})
+	}
+	return w.job.Definition.Schema
+}
+
+// matchedBy returns the columns by which incoming rows replace stored ones.
+func (w *Writer) matchedBy() []int {
+	switch {
+	case w.job.Operation == table.Merge:
+		return w.job.Rules.Keys
+	case len(w.job.Keys) > 0:
+		return w.job.Keys
+	}
+	return w.stored.out.layout.partitions
+}
+
 // merge writes the new rows of each key that changes, then the other rows of the files that held such a key.
 func (w *Writer) merge() error {
 	spec, schema := w.job.Rules, w.job.Definition.Schema
 	if w.startsMarking() {
 		w.stored.remove(everyFile(w.stored.files))
 	}
-	switch {
-	case w.input.Rows > 0 || spec.Truncates():
-	case !spec.DeleteMissing:
+	if err := w.checkEmpty(); err != nil {
+		return err
+	}
+	if w.result.Rows == 0 && !w.seesEveryKey() {
 		return w.stored.rewrite(nil, w.stored.fold())
-	case !w.job.AllowEmpty:
-		return errors.New("the input is empty, so delete_missing would delete every key; set allow_empty = true if that is meant")
 	}
-	if spec.Flagged {
-		schema = append(slices.Clip(schema), vec.Field{Type: vec.Bool.Type()})
-	}
-	in := bykey.Inputs{Incoming: flow.Scan(schema, w.input)}
+	in := bykey.Inputs{Incoming: flow.Scan(w.inputSchema(), w.input)}
 	wanted := w.newKeySet(w.input, in.Incoming, spec.Keys, spec.Keys)
 	var err error
 	if in.Stored, err = w.stored.rowsOf(wanted); err == nil && spec.Remembers() {
@@ -81,12 +101,16 @@ func (w *Writer) decide(d bykey.Decision) (func() error, error) {
 		return nil, err
 	}
 	remembered, err := w.remembered.edit(d.Memory)
+	return inTurn(stored, remembered), err
+}
+
+func inTurn(first, second func() error) func() error {
 	return func() error {
-		if err := stored(); err != nil {
+		if err := first(); err != nil {
 			return err
 		}
-		return remembered()
-	}, err
+		return second()
+	}
 }
 
 // insertOverwrite writes the input, then the other rows of the files that held one of its keys or partitions.
@@ -94,11 +118,11 @@ func (w *Writer) insertOverwrite() error {
 	if w.input.Rows == 0 {
 		return nil
 	}
-	s, columns := w.stored, w.job.Keys
-	if len(columns) == 0 {
-		columns = s.out.layout.partitions
-	} else if err := w.input.Each(w.checkKeys); err != nil {
-		return err
+	s, columns := w.stored, w.matchedBy()
+	if len(w.job.Keys) > 0 {
+		if err := w.input.Each(w.checkKeys); err != nil {
+			return err
+		}
 	}
 	incoming := flow.Scan(w.job.Definition.Schema, w.input)
 	wanted := w.newKeySet(w.input, incoming, columns, columns)
@@ -106,14 +130,7 @@ func (w *Writer) insertOverwrite() error {
 	if err != nil {
 		return err
 	}
-	var whole, unsure []int
-	for _, i := range candidates {
-		if len(w.job.Keys) == 0 && len(s.files[i].Partition) == len(columns) {
-			whole = append(whole, i)
-		} else {
-			unsure = append(unsure, i)
-		}
-	}
+	whole, unsure := w.replacedWhole(candidates)
 	holders, err := s.holding(wanted, unsure)
 	if err != nil {
 		return err
@@ -127,6 +144,18 @@ func (w *Writer) insertOverwrite() error {
 	return s.rewrite(wanted, rewritten)
 }
 
+// replacedWhole parts an insert overwrite's candidates into those whose partition goes, and those that must be read.
+func (w *Writer) replacedWhole(candidates []int) (whole, unsure []int) {
+	for _, i := range candidates {
+		if len(w.job.Keys) == 0 && len(w.stored.files[i].Partition) == len(w.matchedBy()) {
+			whole = append(whole, i)
+		} else {
+			unsure = append(unsure, i)
+		}
+	}
+	return whole, unsure
+}
+
 func (w *Writer) checkKeys(batch vec.Batch) error {
 	keys := batch.Pick(w.job.Keys)
 	if slices.ContainsFunc(keys.Columns, func(c *vec.Column) bool { return c.Valid() == nil }) {
@@ -138,90 +167,4 @@ func (w *Writer) checkKeys(batch vec.Batch) error {
 		}
 	}
 	return nil
-}
-
-// side is the stored or the remembered rows: their files, and what becomes of each.
-type side struct {
-	w     *Writer
-	read  func(context.Context, table.File) (format.Dataset, error)
-	out   *output
-	files []table.File
-	goes  []bool
-	// changed holds the keys whose rows a merge replaces.
-	changed *spill.Buffer
-}
-
-func (w *Writer) newSide(read func(context.Context, table.File) (format.Dataset, error), out *output) *side {
-	return &side{w: w, read: read, out: out}
-}
-
-func (s *side) setFiles(files []table.File) { s.files, s.goes = files, make([]bool, len(files)) }
-
-func (s *side) remove(numbers []int) {
-	for _, i := range numbers {
-		s.goes[i] = true
-	}
-}
-
-func (s *side) removed() (files []table.File) {
-	for i, file := range s.files {
-		if s.goes[i] {
-			files = append(files, file)
-		}
-	}
-	return files
-}
-
-func everyFile(files []table.File) []int {
-	numbers := make([]int, len(files))
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
-// rowsOf returns the rows that a merge of the keys must see, each with its file's number, or nil if there is none.
-func (s *side) rowsOf(wanted *keySet) (*plan.Op, error) {
-	if len(s.files) == 0 {
-		return nil, nil
-	}
-	if s.w.seesEveryKey() {
-		return s.scan(everyFile(s.files), nil), nil
-	}
-	candidates, err := s.candidates(wanted)
-	if err != nil {
-		return nil, err
-	}
-	// Reading all of a small file costs less than opening it twice.
-	large := slices.DeleteFunc(slices.Clone(candidates), s.isSmall)
-	if large, err = s.holding(wanted, large); err != nil {
-		return nil, err
-	}
-	numbers := append(slices.DeleteFunc(candidates, func(i int) bool { return !s.isSmall(i) }), large...)
-	if len(numbers) == 0 {
-		return nil, nil
-	}
-	// A scan that is told the keys decodes the other columns only for their rows.
-	filters := wanted.ranges
-	if inMemory, err := wanted.load(); err != nil {
-		return nil, err
-	} else if inMemory {
-		filters = append(slices.Clip(filters), wanted.test(plan.Semi, s.w.job.Definition.Schema, wanted.columns))
-	}
-	return wanted.sift(plan.Semi, s.scan(numbers, filters), wanted.columns)
-}
-
-func (s *side) edit(e bykey.Edit) (func() error, error) {
-	add, err := s.out.encode([]vec.Batch{e.Add})
-	return func() error {
-		for _, file := range e.Places {
-			s.goes[file] = true
-		}
-		if e.Keys.Rows > 0 {
-			if err := s.changed.Add(e.Keys); err != nil {
-				return err
-			}
-		}
-		return add()
-	}, err
 }

@@ -110,7 +110,7 @@ func (w *Writer) listFiles() (err error) {
 	case w.job.Base == nil:
 	case w.job.Rebuild:
 		w.result.Remove, err = w.job.Base.Files(w.ctx)
-	case w.input != nil && (w.input.Rows > 0 || w.seesEveryKey() || w.startsMarking()):
+	case w.input != nil && (w.result.Rows > 0 || w.seesEveryKey() || w.startsMarking()):
 		var files []table.File
 		files, err = w.job.Base.Files(w.ctx)
 		w.stored.setFiles(files)

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// keptValues is how many of a column's most common values are kept for one run.
-const keptValues = 20
+// keptValues is how many of a column's most common values are kept for one run, and summedValues for several.
+const keptValues, summedValues = 20, 200
 
 // Column is what is known of the values that a column was given. A nested column has only its counts.
 type Column struct {
@@ -29,8 +29,8 @@ type Column struct {
 
 // Seen is the times of the first and the last run that had something.
 type Seen struct {
-	First time.Time `json:"first_seen"`
-	Last  time.Time `json:"last_seen"`
+	First time.Time `json:"first_seen,omitzero"`
+	Last  time.Time `json:"last_seen,omitzero"`
 }
 
 // Bound is a least or greatest value.
@@ -77,7 +77,7 @@ func (c *Column) add(later Column) {
 			c.Top = append(c.Top, value)
 		}
 	}
-	c.rank(10 * keptValues)
+	c.rank(summedValues)
 }
 
 // rank orders Top, and cuts it to a length.

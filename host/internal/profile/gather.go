@@ -23,6 +23,8 @@ const (
 type Gatherer struct {
 	schema  vec.Schema
 	columns []gathered
+	// parts sums what other gatherers took.
+	parts []Column
 }
 
 type gathered struct {
@@ -49,7 +51,9 @@ func (t *tally) estimate() int64 {
 }
 
 // New returns a gatherer of a batch's first columns.
-func New(schema vec.Schema) *Gatherer { return &Gatherer{schema, make([]gathered, len(schema))} }
+func New(schema vec.Schema) *Gatherer {
+	return &Gatherer{schema: schema, columns: make([]gathered, len(schema))}
+}
 
 // Add takes rows, and keeps none of their memory.
 func (g *Gatherer) Add(batches []vec.Batch) {
@@ -133,20 +137,51 @@ func (g *gathered) makeRoom() {
 
 // Columns returns the statistics, as seen at a time, with every name and value passed through hide. No Add may be running.
 func (g *Gatherer) Columns(at time.Time, hide func(string) string) []Column {
-	columns, seen := make([]Column, len(g.schema)), Seen{at.UTC(), at.UTC()}
+	columns, seen := g.parts, Seen{at.UTC(), at.UTC()}
+	if columns == nil {
+		columns = g.Part(hide)
+	}
+	for i := range columns {
+		c := &columns[i]
+		c.rank(keptValues)
+		c.Seen = seen
+		for j := range c.Top {
+			c.Top[j].Seen = seen
+		}
+	}
+	return columns
+}
+
+// AddPart takes the Part of a gatherer of the same columns. It stands in place of Add, and is not safe for concurrent use.
+func (g *Gatherer) AddPart(part []Column) {
+	if g.parts == nil {
+		g.parts = part
+		return
+	}
+	for i := range part {
+		g.parts[i].add(part[i])
+	}
+}
+
+// Part returns the statistics of some of a run's rows.
+func (g *Gatherer) Part(hide func(string) string) []Column {
+	columns := make([]Column, len(g.schema))
 	for i, field := range g.schema {
 		from := &g.columns[i]
 		c := Column{
 			Name: hide(field.Name), Type: hide(field.Type.String()), Rows: from.rows, Nulls: from.nulls,
-			Partial: from.partial, Estimated: from.estimated, Seen: seen,
+			Partial: from.partial, Estimated: from.estimated,
 		}
 		if from.ends != nil {
 			c.Min, c.Max = boundOf(from.ends, 0, hide), boundOf(from.ends, 1, hide)
 		}
 		for _, t := range from.counts {
-			c.Top = append(c.Top, Value{textOf(vec.Of(field.Type, t.value), 0, hide), min(t.estimate(), from.rows-from.nulls), seen})
+			c.Top = append(c.Top, Value{Text: textOf(vec.Of(field.Type, t.value), 0, hide), Count: min(t.estimate(), from.rows-from.nulls)})
 		}
-		c.rank(keptValues)
+		// Exact counts can give an exact sum, so more of them are kept.
+		if c.rank(summedValues); c.Estimated {
+			c.rank(keptValues)
+		}
 		columns[i] = c
 	}
 	return columns

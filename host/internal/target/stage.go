@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,8 +55,8 @@ type stage struct {
 	outcome   Outcome
 }
 
-func (t *target) open(ctx context.Context) (_ plan.Stage, err error) {
-	a, s := t.aligned, &stage{target: t, ctx: context.WithoutCancel(ctx)}
+func (t *target) job() merge.Job {
+	a := t.aligned
 	job := merge.Job{
 		Place: t.table.Place, Table: t.table.Table, Base: t.table.Latest, Definition: a.Definition, Operation: a.Properties.Mode,
 		Keys: a.Keys, Rules: a.Rules, KeyedPartitions: a.KeyedPartitions, SortBy: a.SortBy, Rebuild: a.Rebuild,
@@ -63,6 +64,21 @@ func (t *target) open(ctx context.Context) (_ plan.Stage, err error) {
 	}
 	if t.table.Record != nil {
 		job.Memory = t.table.Record.Memory
+	}
+	return job
+}
+
+// gatherer is nil unless the table keeps statistics.
+func (t *target) gatherer() *profile.Gatherer {
+	if a := t.aligned; a.Properties.MetadataRetention > 0 {
+		return profile.New(a.Definition.Schema[:a.Measured])
+	}
+	return nil
+}
+
+func (t *target) open(ctx context.Context) (_ plan.Stage, err error) {
+	s := &stage{target: t, ctx: context.WithoutCancel(ctx), statistics: t.gatherer()}
+	if t.table.Record != nil {
 		if err := t.table.Repair(ctx); err != nil {
 			return nil, err
 		}
@@ -70,13 +86,10 @@ func (t *target) open(ctx context.Context) (_ plan.Stage, err error) {
 	if s.release, err = t.table.Lease(ctx); err != nil {
 		return nil, err
 	}
-	if s.Writer, err = merge.Open(ctx, job); err != nil {
+	if s.Writer, err = merge.Open(ctx, t.job()); err != nil {
 		s.release()
 		t.table.Tidy(s.ctx)
 		return nil, s.orConflict(err)
-	}
-	if a.Properties.MetadataRetention > 0 {
-		s.statistics = profile.New(a.Definition.Schema[:a.Measured])
 	}
 	return s, nil
 }
@@ -92,12 +105,20 @@ func (s *stage) Close() error { return s.orConflict(s.Writer.Close()) }
 
 // orConflict tells a file that is lost from one that a later version has replaced.
 func (s *stage) orConflict(err error) error {
-	if errors.Is(err, fs.ErrNotExist) && s.table.Latest != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return cmp.Or(s.overtaken(), err)
+	}
+	return err
+}
+
+// overtaken returns a conflict if the version that the stage builds on is no longer the latest.
+func (s *stage) overtaken() error {
+	if s.table.Latest != nil {
 		if latest, unknown := s.table.Snapshot(s.ctx, table.Latest); unknown == nil && latest.Version() != s.table.Latest.Version() {
 			return fmt.Errorf("%w %s", table.ErrConflict, s.table.Place.Name)
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *stage) Commit(ctx context.Context) error {

@@ -62,7 +62,7 @@ func Plan(ctx context.Context, r Request) (*plan.Op, error) {
 	described.Table.Value, described.Format, described.Properties = t.table.Place.Name, t.table.Format.Name, t.aligned.Properties
 	op := plan.NewWrite(t.aligned.Rows, t.table.Place.Name, t.open)
 	write, _ := op.Spec.(*plan.Write)
-	if write.Sync = &described; t.aligned.TakesMarks() {
+	if write.Sync, write.Own = &described, t; t.aligned.TakesMarks() {
 		write.Marks = t
 	}
 	return op, nil

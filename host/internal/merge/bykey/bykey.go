@@ -3,6 +3,7 @@
 package bykey
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -47,7 +48,7 @@ const (
 	flagColumn
 )
 
-// Run merges the inputs.
+// Run merges the inputs. An error of the rules is returned as it is.
 func Run(ctx context.Context, spec *rules.Spec, in Inputs, options engine.Options, take Take) (rules.Counts, error) {
 	var parts []*plan.Op
 	for origin, op := range []*plan.Op{rules.Stored: in.Stored, rules.Remembered: in.Remembered, rules.Incoming: in.Incoming} {
@@ -66,7 +67,7 @@ func Run(ctx context.Context, spec *rules.Spec, in Inputs, options engine.Option
 	if err == nil {
 		err = g.settle()
 	}
-	return g.counts, err
+	return g.counts, cmp.Or(g.refused, err)
 }
 
 func tagged(spec *rules.Spec, op *plan.Op, origin rules.Origin) *plan.Op {
@@ -88,6 +89,8 @@ type grouper struct {
 	// open holds rows whose last key may go on in the next chunk.
 	open   []vec.Batch
 	counts rules.Counts
+	// refused is the first error of the rules.
+	refused error
 }
 
 func (g *grouper) encode(batches []vec.Batch) (func() error, error) {
@@ -166,13 +169,16 @@ func (g *grouper) decide(sorted vec.Batch) (apply func() error) {
 		}
 	}
 	result, err := g.spec.Apply(rows)
+	if err != nil {
+		return func() error {
+			g.refused = cmp.Or(g.refused, err)
+			return err
+		}
+	}
 	edit := func(r rules.Replacement) Edit {
 		return Edit{rows.Pick(g.spec.Keys).Take(r.Remove), vec.Values[int32](extra[placeColumn].Take(r.Remove)), r.Add, rows.View(r.Remove)}
 	}
-	var store func() error
-	if err == nil {
-		store, err = g.take(Decision{edit(result.Table), edit(result.Memory)})
-	}
+	store, err := g.take(Decision{edit(result.Table), edit(result.Memory)})
 	return func() error {
 		if err != nil {
 			return err

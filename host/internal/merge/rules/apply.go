@@ -9,6 +9,13 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
+// KeyError says why the rows of a key cannot be merged.
+type KeyError struct {
+	// Key is one row of the key's columns.
+	Key vec.Batch
+	error
+}
+
 // Apply merges some keys. It is safe for concurrent use.
 func (s *Spec) Apply(rows Rows) (Result, error) {
 	if s.Truncates() {
@@ -25,7 +32,7 @@ func (s *Spec) apply(rows Rows) (Result, error) {
 			to++
 		}
 		if err := m.mergeKey(from, to); err != nil {
-			return Result{}, err
+			return Result{}, &KeyError{rows.Pick(s.Keys).Take([]int32{int32(from)}), err}
 		}
 		from = to
 	}
