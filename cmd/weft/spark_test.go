@@ -27,6 +27,7 @@ func TestIntegrationSpark(t *testing.T) {
 			"PROBE": probe, "MASTER": cluster.Master, "WEFT_CACHE_DIR": filepath.Join(dir, "cache"),
 		})
 	})
+	t.Run("submitted", func(t *testing.T) { killOnMaster(t, cluster) })
 	for _, folder := range []string{"nodes", "tables", "sources"} {
 		t.Run(folder, func(t *testing.T) {
 			var sample []string

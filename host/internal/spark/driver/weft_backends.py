@@ -156,7 +156,10 @@ class Submitted(Backend):
             if "raised" in (failure := describe(message)):
                 return failure
         for cause, message in zip(chain, messages, strict=True):
-            if is_instance_of(self._context._gateway, cause, "org.apache.spark.SparkThrowable") and cause.getCondition():
+            if (
+                is_instance_of(self._context._gateway, cause, "org.apache.spark.SparkThrowable")
+                and cause.getCondition()
+            ):
                 if gist(messages[0]) not in message:
                     message = f"{gist(message)} ({gist(messages[0])})"
                 places = [c for c in cause.getQueryContext() if c.contextType().toString() == "SQL"]
