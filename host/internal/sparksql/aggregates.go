@@ -51,18 +51,20 @@ func (w *writer) aggregate(e *expr.Expr) {
 
 // plain prints Spark's own call. Rows is its FILTER or OVER.
 func (w *writer) plain(e *expr.Expr, rows func()) {
-	w.put(e.Name, "(")
-	if e.Distinct {
-		w.put("DISTINCT ")
-	}
-	w.put(withLiterals(e))
+	args := w.later(pick(e.Distinct, "DISTINCT ", ""), withLiterals(e))
 	switch {
+	case e.Name == "median": // Spark's takes no frame.
+		w.put("percentile(", args, ", 0.5D)", rows)
+	case e.Name == "try_sum" && e.Args[0].Type.Kind == vec.Int64: // Only the total may overflow, not a step to it.
+		w.put("TRY_CAST(sum(", pick(e.Distinct, "DISTINCT ", ""), "CAST(", e.Args, " AS decimal(20,0)))", rows, " AS bigint)")
+	case e.Name == "collect_set" && e.Type.Element().IsFloat():
+		w.put(w.distinct(w.later("collect_set(", args, ")", rows), true))
 	case !e.IgnoreNulls:
-		w.put(")", rows)
+		w.put(e.Name, "(", args, ")", rows)
 	case e.Aggregator != nil:
-		w.put(", true)", rows)
+		w.put(e.Name, "(", args, ", true)", rows)
 	default:
-		w.put(") IGNORE NULLS", rows)
+		w.put(e.Name, "(", args, ") IGNORE NULLS", rows)
 	}
 }
 
@@ -85,7 +87,7 @@ func (w *writer) ordered(e *expr.Expr, order []term, rows func()) {
 	}
 	list := func() { w.sortedList(item, order, required, rows) }
 	if e.Distinct || e.Name == "collect_set" {
-		list = w.later("array_distinct(", list, ")")
+		list = w.distinct(list, value.Type.IsFloat() && e.Name != "min_by" && e.Name != "max_by")
 	}
 	switch e.Name {
 	case "first", "any_value":
@@ -100,6 +102,14 @@ func (w *writer) ordered(e *expr.Expr, order []term, rows func()) {
 	default:
 		w.put(list)
 	}
+}
+
+// distinct returns the first of each value in an array. Spark would keep both 0.0 and -0.0 among floats.
+func (w *writer) distinct(list func(), floats bool) func() {
+	if floats {
+		list = w.later("transform(array(", list, "), _l -> filter(_l, (_x, _i) -> _x != 0 OR _i + 1 = array_position(_l, _x)))[0]")
+	}
+	return w.later("array_distinct(", list, ")")
 }
 
 func pick(condition bool, yes, no string) string {

@@ -20,7 +20,7 @@ const (
 // Inexact returns the outermost part of e that Spark cannot compute exactly, or nil if Expr can print all of it.
 // A built-in aggregate or window function is never that part, though an argument may be.
 func (p Printer) Inexact(e *expr.Expr) *expr.Expr {
-	if budget := maxTerms; e.Op == expr.Call && !fits(e, maxDepth, &budget) && !e.Any(isOverRows) {
+	if budget := maxTerms; e.Op == expr.Call && !fits(e, maxDepth, &budget) {
 		return e
 	}
 	return p.inexactPart(e)
@@ -114,6 +114,10 @@ func agrees(e *expr.Expr) bool {
 		return ok && length < 1<<30
 	case "sort_array": // Spark may put -0.0 before 0.0.
 		return !e.Type.Contains(vec.Float32) && !e.Type.Contains(vec.Float64)
+	case "levenshtein": // Spark's result for a NULL threshold depends on whether it compiles the call.
+		return len(e.Args) == 2 || constant(e.Args[2]) != nil
+	case "hash", "xxhash64": // And so does its hash of a calendar interval.
+		return !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Type.Contains(vec.Calendar) })
 	case "array_sort": // A lambda need not be a consistent order.
 		return len(e.Args) == 1
 	case "regexp_replace", "regexp_count", "regexp_extract_all", "split":

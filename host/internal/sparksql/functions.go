@@ -30,8 +30,8 @@ var exactScalars = sync.OnceValue(func() map[string]bool {
 		crc32 hash md5 sha1 sha2 xxhash64
 		from_csv from_json get_json_object json_array_length json_object_keys to_csv to_json
 
-		acos acosh asin asinh atan atan2 atanh bin bround ceil conv cosh degrees exp expm1 factorial floor hypot
-		ln log log10 log1p log2 pow radians rint round sign sinh sqrt width_bucket
+		acosh asinh atanh bin bround ceil conv degrees exp expm1 factorial floor
+		ln log log10 log1p log2 pow radians rint round sign sqrt width_bucket
 
 		like regexp_count regexp_extract regexp_extract_all regexp_instr regexp_replace regexp_substr rlike split str_to_map
 

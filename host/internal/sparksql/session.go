@@ -2,7 +2,6 @@ package sparksql
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/weft/weft/host/expr"
 )
@@ -11,7 +10,7 @@ import (
 func Session(settings expr.Settings) map[string]string {
 	session := map[string]string{
 		"spark.sql.ansi.enabled":              strconv.FormatBool(settings.ANSI),
-		"spark.sql.session.timeZone":          zoneID(settings.Zone),
+		"spark.sql.session.timeZone":          settings.Zone.String(),
 		"spark.sql.timestampType":             "TIMESTAMP_LTZ",
 		"spark.sql.mapKeyDedupPolicy":         "EXCEPTION",
 		"spark.sql.legacy.timeParserPolicy":   "CORRECTED",
@@ -39,15 +38,4 @@ func Session(settings expr.Settings) map[string]string {
 		session["spark.sql."+name] = "false"
 	}
 	return session
-}
-
-// zoneID names a zone as Java does.
-func zoneID(zone *time.Location) string {
-	if zone == nil || zone == time.UTC {
-		return "UTC"
-	}
-	if _, known := expr.LoadZone(zone.String()); known {
-		return zone.String()
-	}
-	return time.Unix(0, 0).In(zone).Format("-07:00:00")
 }

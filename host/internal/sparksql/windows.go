@@ -28,7 +28,7 @@ func (w *writer) window(e *expr.Expr) {
 	own := w.over(e.Over, keys, frame)
 	switch {
 	case e.Name == "collect_set" && countsRows(e):
-		w.put("array_distinct(collect_list(", e.Args, ")", w.over(e.Over, full, frame), ")")
+		w.put(w.distinct(w.later("collect_list(", e.Args, ")", w.over(e.Over, full, frame)), e.Args[0].Type.IsFloat()))
 	case countsRows(e):
 		w.plain(e, w.over(e.Over, full, frame))
 	case !isOrdered(e) || (len(w.order) == 0 && e.Name != "collect_set"):
