@@ -34,7 +34,8 @@ def gist(message: str) -> str:
 
 
 def describe(message: str, condition: str | None = None, params: Any = None, contexts: Any = ()) -> Failure:
-    failure: Failure = {"message": gist(message), "class": condition or "", "params": dict(params or {})}
+    texts = {name: str(value) for name, value in (params or {}).items()}  # a few are numbers
+    failure: Failure = {"message": gist(message), "class": condition or "", "params": texts}
     if contexts:
         failure.update(fragment=contexts[0].fragment(), start=contexts[0].startIndex())
     # The last traceback ends with the exception's type and message, on the first line that is not indented.
