@@ -103,7 +103,7 @@ func isBuiltIn(e *expr.Expr) bool {
 	}
 	module := strings.TrimSuffix(reflect.TypeFor[expr.Expr]().PkgPath(), "host/expr")
 	name := runtime.FuncForPC(reflect.ValueOf(code).Pointer()).Name()
-	return strings.HasPrefix(name, module+"builtin/internal/") || strings.HasPrefix(name, module+"host/internal/")
+	return strings.HasPrefix(name, module+"builtin/internal/")
 }
 
 // agrees reports whether a call stays clear of the arguments for which Spark's function differs.

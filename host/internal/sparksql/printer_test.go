@@ -90,7 +90,7 @@ func TestInexact(t *testing.T) {
 		"upper(lower(s))":                            "lower",
 		"length(iw_rowid(iwuuid()))":                 "iw_rowid",
 		"transform(xs, x -> sin(x))":                 "sin",
-		"s = concat('hunter2', '!')":                 "a secret",
+		"concat(s, 'hunter2', '!')":                  "a secret",
 		"sum(i) FILTER (WHERE s = 'hunter2')":        "a secret",
 		"sum(i) OVER (PARTITION BY rand())":          "rand",
 		"split(s, '[,;]+')":                          "",

@@ -16,6 +16,8 @@ func classOf(f *step.Failure) string {
 		return "SEQUENCE"
 	case strings.Contains(f.Message, "key array and value array of MapData"):
 		return "MAP_LENGTHS"
+	case f.Class == "" && strings.HasSuffix(f.Message, "Rounding necessary"):
+		return "FINER_THAN_MICROSECONDS"
 	case f.Class == "" && (strings.HasSuffix(f.Message, "long overflow") || strings.HasSuffix(f.Message, "integer overflow")):
 		return "ARITHMETIC_OVERFLOW"
 	}
@@ -54,6 +56,7 @@ func raisers(class string) string {
 		"MALFORMED_RECORD_IN_PARSING": "from_json from_csv", "INVALID_REGEXP_REPLACE": "regexp_replace",
 		"MALFORMED_CHARACTER_CODING": "encode decode", "INVALID_URL": "parse_url", "CANNOT_DECODE_URL": "url_decode",
 		"CONVERSION_INVALID_INPUT": "to_binary unbase64", "INVALID_UTF8_STRING": "validate_utf8",
+		"FINER_THAN_MICROSECONDS": "timestamp_seconds",
 	}[class]
 }
 

@@ -110,6 +110,8 @@ func ofTexts(f *step.Failure, call *expr.Expr) string {
 		}
 	case "DATETIME_FIELD_OUT_OF_BOUNDS":
 		return within(call, "there is no such date or time: %s", p["rangeMessage"])
+	case "FINER_THAN_MICROSECONDS":
+		return "timestamp_seconds: a value is finer than a microsecond"
 	case "DATETIME_OVERFLOW":
 		return "the timestamp is out of range"
 	case "INVALID_TIMEZONE":

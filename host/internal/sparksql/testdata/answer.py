@@ -23,7 +23,10 @@ def failure(spark: SparkSession, error: Any) -> Answer:
     while (cause := chain[0].getCause()) is not None:
         chain.insert(0, cause)
     for cause in chain:
-        if is_instance_of(spark.sparkContext._gateway, cause, "org.apache.spark.SparkThrowable") and cause.getCondition():
+        if (
+            is_instance_of(spark.sparkContext._gateway, cause, "org.apache.spark.SparkThrowable")
+            and cause.getCondition()
+        ):
             params = {name: str(value) for name, value in cause.getMessageParameters().items()}
             found = {"Class": cause.getCondition(), "Message": cause.getMessage(), "Params": params}
             for context in list(cause.getQueryContext())[:1]:
@@ -49,6 +52,10 @@ def ask(spark: SparkSession, group: dict[str, Any], expressions: list[str]) -> l
 
 
 def answer(spark: SparkSession, group: dict[str, Any]) -> list[Answer]:
+    # Without this Spark would interpret the expressions while it plans, and not run the code that it makes.
+    group["Session"]["spark.sql.optimizer.excludedRules"] += (
+        ",org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation"
+    )
     for name, value in group["Session"].items():
         spark.conf.set(name, value)
     spark.sql(group["Input"]).createOrReplaceTempView("input")
@@ -69,8 +76,6 @@ def main() -> None:
             .config("spark.sql.warehouse.dir", warehouse)
             .config("spark.sql.shuffle.partitions", "1")
             .config("spark.sql.adaptive.enabled", "false")
-            # Without this Spark would interpret the expressions while it plans, and not run the code that it makes.
-            .config("spark.sql.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation")
             .getOrCreate()
         )
         spark.sparkContext.setLogLevel("OFF")
