@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 
+	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/plan"
 )
@@ -45,6 +46,9 @@ func (o *operator) delegate(compile stepCompiler, own traits) (relation, error) 
 func (o *operator) handedOver(in relation) (relation, error) {
 	if in.needsSort() && !is[*plan.Check](o.Op) && !is[*plan.Sieve](o.Op) {
 		return o.sortable(in)
+	}
+	if class, ok := o.Spec.(*plan.Transform); ok && class.State == abi.StateNone {
+		return in, nil // it takes its rows where they lie, and its side inputs are kept
 	}
 	return o.fixed(in)
 }

@@ -47,7 +47,7 @@ func (o *operator) compile() (relation, error) {
 	case *plan.Scan:
 		return o.delegate(scan.Compile, traits{})
 	case *plan.Transform:
-		return o.delegate(custom.Compile, traits{costly: true})
+		return o.delegate(custom.Compile, traits{costly: true, loose: true}) // a class need not give the same twice
 	case *plan.Check:
 		return o.delegate(checks.Compile, traits{costly: true, thinned: true})
 	case *plan.Sieve:
@@ -98,7 +98,7 @@ func (o *operator) compileOver(in relation) (relation, error) {
 
 func (o *operator) write(in relation) (err error) {
 	// Rows that go to one writer as they lie pass no shuffle.
-	if in.needsSort() || tables.Writes(o.Op) {
+	if in.needsSort() || tables.Shuffles(o.targets[o.Op]) {
 		if in, err = o.handedOver(in); err != nil {
 			return err
 		}

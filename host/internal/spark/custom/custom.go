@@ -15,8 +15,8 @@ const action = "transform"
 
 // Compile returns the rows of the operator, with their Order if ordered is set.
 //
-// A class need not give the same twice. One that only adds columns to each row may still be run again, since every row
-// then comes once, with the values of one attempt. The rows of any other are kept, and only one attempt counts.
+// A class need not give the same twice. One that only adds columns to each row is left to run with its reader, and the
+// caller keeps its rows before any shuffle. The rows of any other are kept here, and only one attempt counts.
 func Compile(ctx context.Context, job step.Job, op *plan.Op, inputs []step.Relation, ordered bool) (rows step.Rows, err error) {
 	spec := op.Spec.(*plan.Transform)
 	work := workOf(op, inputs, ordered)

@@ -29,6 +29,12 @@ type writer struct {
 // Writes reports whether a Write operator is a lake table's.
 func Writes(op *plan.Op) bool { return target.Writes(op) }
 
+// Shuffles reports whether a target is a lake table that may deal its rows among tasks by their values.
+func Shuffles(opened step.Target) bool {
+	w, ok := opened.(*writer)
+	return ok && (w.shape.Divided || w.shape.Operation == table.Merge)
+}
+
 // Open starts the writing of a Write operator.
 func Open(ctx context.Context, job step.Job, op *plan.Op) (step.Target, error) {
 	w := &writer{job: job, op: op}
