@@ -28,7 +28,7 @@ func Script(settings map[string]string, steps []job.Step) string {
 		case s.View == "":
 			fmt.Fprintf(&out, "%s;\n", s.SQL)
 		default:
-			fmt.Fprintf(&out, "CREATE OR REPLACE TEMPORARY VIEW %s AS\n  %s;\n", s.View, s.SQL)
+			fmt.Fprintf(&out, "CREATE OR REPLACE TEMPORARY VIEW %s AS\n%s;\n", s.View, s.SQL)
 		}
 	}
 	return strings.TrimPrefix(out.String(), "\n")
