@@ -125,6 +125,10 @@ func TestWorkOnAWorkersRowsIsFused(t *testing.T) {
 	if stats := j.Stats(); stats[1].RowsIn != 6 || stats[1].RowsOut != 2 {
 		t.Errorf("the figures are %+v", stats)
 	}
+	result, err := j.Run(t.Context(), step.Work{Action: worker.Copy, Op: ops[1], Inputs: []step.Input{{Relation: rows}}, Outputs: []vec.Schema{words}})
+	if must(t, err); len(result.Notes) > 0 || result.Rows[0] != 2 {
+		t.Errorf("a run has %d rows, and the notes %q of the work before it", result.Rows[0], result.Notes)
+	}
 }
 
 func TestLazyWorkThatIsDoneAgainCountsAndWarnsOnce(t *testing.T) {

@@ -145,7 +145,11 @@ func sameButNames(a, b vec.Type) bool {
 		slices.EqualFunc(a.Fields, b.Fields, func(a, b vec.Field) bool { return sameButNames(a.Type, b.Type) })
 }
 
+// Note drops those of lazy work, which the Run that it is fused into must not see.
 func (t *task) Note(note []byte) {
+	if chain := &t.of.chain; !chain.Kept || t.stage != &chain.Stages[len(chain.Stages)-1] {
+		return
+	}
 	t.of.mutex.Lock()
 	defer t.of.mutex.Unlock()
 	t.of.report.Notes = append(t.of.report.Notes, slices.Clone(note))
