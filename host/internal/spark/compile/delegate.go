@@ -47,10 +47,15 @@ func (o *operator) handedOver(in relation) (relation, error) {
 	if in.needsSort() && !is[*plan.Check](o.Op) && !is[*plan.Sieve](o.Op) {
 		return o.sortable(in)
 	}
-	if class, ok := o.Spec.(*plan.Transform); ok && class.State == abi.StateNone {
+	if isStateless(o.Op) {
 		return in, nil // it takes its rows where they lie, and its side inputs are kept
 	}
 	return o.fixed(in)
+}
+
+func isStateless(op *plan.Op) bool {
+	class, ok := op.Spec.(*plan.Transform)
+	return ok && class.State == abi.StateNone
 }
 
 // watcher notes whether a step has Spark count rows, and which views it has had computed.

@@ -45,6 +45,9 @@ func (o *operator) input(index int) (relation, error) {
 func (o *operator) compile() (relation, error) {
 	switch spec := o.Spec.(type) {
 	case *plan.Scan:
+		if o.feedsClass && o.readers == 1 {
+			return o.delegate(scan.InWorker, traits{})
+		}
 		return o.delegate(scan.Compile, traits{})
 	case *plan.Transform:
 		return o.delegate(custom.Compile, traits{costly: true, loose: true}) // a class need not give the same twice

@@ -24,6 +24,8 @@ type operator struct {
 	wanted  int64
 	// reported is set if the number of its rows shows in the report of a node.
 	reported bool
+	// feedsClass is set if a class takes its rows where they lie, so that they need not pass through Spark.
+	feedsClass bool
 
 	result   *relation
 	rejected step.Relation
@@ -68,6 +70,7 @@ func (o *operator) askInputs() {
 		input.placed = input.placed || o.showsPlaces()
 		input.limited = input.limited || limits || (o.limited && !o.runsToEnd())
 		input.reported = input.reported || input.Node != o.Node || o.needsCountOf(i)
+		input.feedsClass = input.feedsClass || isStateless(o.Op)
 		switch {
 		case input.readers > 1:
 		case limits:

@@ -20,13 +20,20 @@ const (
 
 // Compile returns the rows of the operator, with their Order if ordered is set.
 func Compile(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, ordered bool) (step.Rows, error) {
-	spec := op.Spec.(*plan.Scan)
-	once := spec.Live || spec.SetAside != nil
-	if !ordered && !once {
+	if !ordered && !isReadOnce(op.Spec.(*plan.Scan)) {
 		if rows, ok, err := bySpark(ctx, job, op); ok || err != nil {
 			return step.Rows{Relation: rows}, err
 		}
 	}
+	return InWorker(ctx, job, op, nil, ordered)
+}
+
+func isReadOnce(spec *plan.Scan) bool { return spec.Live || spec.SetAside != nil }
+
+// InWorker is Compile with weft's own reader, for rows that are wanted in a worker anyway.
+func InWorker(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, ordered bool) (step.Rows, error) {
+	spec := op.Spec.(*plan.Scan)
+	once := isReadOnce(spec)
 	held := ctx
 	if once { // a snapshot that the parts share is given up as soon as they have been read
 		var release func()
