@@ -90,7 +90,7 @@ func (s *session) startSpark() (store.Store, error) {
 func (s *session) runOnSpark(roots []*plan.Op) ([]plan.Stage, error) {
 	options := sparkjob.Options{
 		Ops: spark.Ops(roots), Env: s.run.Env, Engine: s.run.Engine, Binary: s.cluster.WorkerBinary, Memory: s.cluster.WorkerMemory,
-		Warn: s.run.Warn, Log: s.run.Extensions.Log,
+		Warn: s.run.Warn, Log: s.run.Extensions.Log, Context: s.ctx,
 	}
 	var err error
 	if options.Binary == "" {

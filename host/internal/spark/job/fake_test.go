@@ -45,6 +45,8 @@ type fake struct {
 	// sent is all that Spark could show, and warn is that of the latest worker.
 	sent []byte
 	warn func(*diag.Diagnostic)
+	// hangUp ends the latest worker's input.
+	hangUp func() error
 }
 
 type mapping struct {
@@ -155,6 +157,7 @@ func (f *fake) attempt(ctx context.Context, task []byte, partition int, given []
 	must(f.t, err)
 	open, closer := io.Pipe()
 	defer closer.Close()
+	f.hangUp = closer.Close
 	sent := wire.Append(append(wire.Append(nil, wire.PartMessage, hello), given...), wire.PartDone, nil)
 	var out bytes.Buffer
 	must(f.t, worker.Serve(ctx, io.MultiReader(bytes.NewReader(sent), open), &out, worker.Options{Replay: f.replay, Handlers: f.handlers}))

@@ -76,7 +76,7 @@ func (j *Job) Number(op *plan.Op) int {
 }
 
 // Slots is about how many tasks run at once. If Spark cannot tell, the next call that needs it fails.
-func (j *Job) Slots() int { return j.askSlots(context.Background()) }
+func (j *Job) Slots() int { return j.askSlots(cmp.Or(j.options.Context, context.Background())) }
 
 func (j *Job) askSlots(ctx context.Context) int {
 	if j.Dry() {

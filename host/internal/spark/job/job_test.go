@@ -183,6 +183,18 @@ func TestAWorkerRefusesToWorkApartFromItsClient(t *testing.T) {
 	}
 }
 
+func TestATaskEndsWithItsExecutor(t *testing.T) {
+	var f *fake
+	j, ops, f := start(t, map[string]step.Handler{"spell": func(ctx context.Context, _ step.Task) error {
+		err := f.hangUp()
+		<-ctx.Done()
+		return err
+	}}, nil)
+	if _, err := j.Run(t.Context(), spelling(ops[0], "a")); err == nil || !strings.Contains(err.Error(), "has ended the task") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestADryJobListsItsStepsAndRefusesWhatCannotTravel(t *testing.T) {
 	ops := newOps()
 	j := job.New(job.Options{Ops: ops})

@@ -2,6 +2,8 @@
 package job
 
 import (
+	"context"
+
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
@@ -13,8 +15,9 @@ import (
 
 // Options say what a job runs, and where. A dry job needs only Ops and Env.
 type Options struct {
-	// Driver is nil for a dry job.
-	Driver step.Driver
+	// Driver is nil for a dry job. Context, if set, ends the wait for it in Slots, which takes none.
+	Driver  step.Driver
+	Context context.Context
 	// Ops are all of the plan's, in the order of plan.Walk.
 	Ops    []*plan.Op
 	Env    *expr.Env

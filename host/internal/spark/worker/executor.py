@@ -116,14 +116,15 @@ def start(binary: str, limits: dict[str, str], log: IO[bytes]) -> "subprocess.Po
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
-    """Ends a worker. The end of its input lets it stop its own children first."""
+    """Ends a worker, after a moment for it to stop its own children."""
     assert process.stdin and process.stdout
     process.stdin.close()
+    process.stdout.close()
+    process.terminate()
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(GRACE_SECONDS)
     process.kill()
     process.wait()
-    process.stdout.close()
 
 
 def parts(hello: bytes, batches: Batches) -> Iterator[memoryview]:

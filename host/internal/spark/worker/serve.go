@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/weft/weft/abi/process/wire"
 	"github.com/weft/weft/host/diag"
@@ -46,6 +47,7 @@ func serve(ctx context.Context, hello *Hello, in *staging.Parts, out io.Writer, 
 	defer cancel(nil)
 	received := newPipe(ctx, r.chain.received())
 	go func() { cancel(receive(in, received)) }()
+	go func() { cancel(orphaned(ctx)) }()
 
 	var err error
 	r.Plan, err = options.Replay(ctx, r.setup.Bundle, func(name string) string { return hello.Paths[r.setup.Shipped[name]] })
@@ -89,6 +91,18 @@ func (r *run) verify(ctx context.Context) error {
 			WithHint("set the cluster's staging to a shared file system or an object store that the executors can write to")
 	}
 	return err
+}
+
+// orphaned waits for the parent process to die. The end of stdin tells that sooner, unless unread rows stand before it.
+func orphaned(ctx context.Context) error {
+	for parent, ticks := os.Getppid(), time.Tick(time.Second/2); os.Getppid() == parent; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return errors.New("the executor has gone")
 }
 
 // receive passes on Spark's rows, and returns only when nothing more can come.
