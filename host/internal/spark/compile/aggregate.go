@@ -25,11 +25,15 @@ func (o *operator) aggregate(in relation, spec *plan.Aggregate) (relation, error
 	for i, e := range calls {
 		s.OverRows(o.Schema[len(groups)+i].Name, e, in.keys(in.Order))
 	}
-	if len(o.Schema) == 0 {
+	if len(o.Schema) == 0 || o.owed != nil {
 		s.CountRows()
 	}
 	in.costly = true
 	out, err := o.query(s, in.unordered())
+	if err == nil && o.owed != nil {
+		out.Relation, err = o.job.CountGroups(o.ctx, o.owed.Op, out.Relation, len(o.Schema))
+		out.observed, out.thinned = true, false
+	}
 	if len(groups) > 0 {
 		return o.counted(out, err)
 	}

@@ -97,6 +97,11 @@ func (r *recorder) Count(ctx context.Context, op *plan.Op, rows step.Relation) (
 	return r.Job.Count(ctx, op, rows)
 }
 
+func (r *recorder) CountGroups(ctx context.Context, op *plan.Op, groups step.Relation, column int) (step.Relation, error) {
+	r.calls = append(r.calls, "add up "+groups.Schema[column].Name+" for "+op.Node)
+	return r.Job.CountGroups(ctx, op, groups, column)
+}
+
 func newRecorder(roots ...*plan.Op) *recorder {
 	options := job.Options{Env: env}
 	plan.Walk(roots, func(op *plan.Op) { options.Ops = append(options.Ops, op) })
@@ -161,6 +166,9 @@ func TestWhatSparkIsAsked(t *testing.T) {
 		"cheap rows are computed again":            {plan.NewUnion(cheap, cheap), "UNION ALL", "keep"},
 		"only what the report shows is counted": {
 			named("f", where(named("f", where(l, "a > 1")), "a > 2")), `\(a > 2\) \| count f$`, "count.*count",
+		},
+		"an aggregate counts the rows that it takes": {
+			total(named("f", where(l, "a > 1")), "sum(a)"), `count\(1\) AS rows .* add up rows for f$`, "count f",
 		},
 		"rows need no columns": {total(plan.NewProject(l, nil, nil), "count(*)"), `SELECT true AS present .*count\(1\)`, ""},
 		"secrets stay out of SQL": {

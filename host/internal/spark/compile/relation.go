@@ -131,6 +131,10 @@ func (o *operator) counted(in relation, err error) (relation, error) {
 	if err != nil || !o.reported {
 		return in, err
 	}
+	if o.grouper != nil && !in.fromWorker { // A count ends Spark's generated code, so it is cheaper after the grouping.
+		o.grouper.owed = o
+		return in, nil
+	}
 	rows, err := o.job.Count(o.ctx, o.Op, in.Relation)
 	in.View, in.observed, in.thinned = rows.View, in.observed || !in.fromWorker, false
 	return in, err

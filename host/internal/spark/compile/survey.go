@@ -26,6 +26,8 @@ type operator struct {
 	reported bool
 	// feedsClass is set if a class takes its rows where they lie, so that they need not pass through Spark.
 	feedsClass bool
+	// grouper is the aggregate that takes all its rows, if one does, and owed an operator whose rows this one has to count.
+	grouper, owed *operator
 
 	result   *relation
 	rejected step.Relation
@@ -54,6 +56,9 @@ func (c *compiler) survey(roots []*plan.Op) []*operator {
 		if !is[*plan.Rejected](o.Op) {
 			o.askInputs()
 		}
+		if o.changesCount() {
+			c.job.Tally(o.Op, step.Figures{}) // or else, until it has run, it would seem to pass all rows on
+		}
 	}
 	return found
 }
@@ -76,7 +81,9 @@ func (o *operator) askInputs() {
 		case limits:
 			input.wanted = limit.Rows
 		case is[*plan.Project](o.Op):
-			input.wanted = o.wanted
+			input.wanted, input.grouper = o.wanted, o.grouper
+		case is[*plan.Aggregate](o.Op) && !o.limited:
+			input.grouper = o
 		}
 	}
 }
@@ -126,10 +133,17 @@ func (o *operator) runsToEnd() bool {
 // needsCountOf reports whether the operator's figures may be worked out from the number of an input's rows.
 func (o *operator) needsCountOf(input int) bool {
 	switch o.Spec.(type) {
-	case *plan.Filter, *plan.Aggregate, *plan.Join, *plan.Explode, *plan.Limit:
-		return false
 	case *plan.Project, *plan.Sort, *plan.Repartition, *plan.Window, *plan.Union, *plan.Lookup:
 		return o.reported && (input == 0 || is[*plan.Union](o.Op))
 	}
-	return true
+	return !o.changesCount()
+}
+
+// changesCount reports whether the number of the operator's rows is known only by counting them here.
+func (o *operator) changesCount() bool {
+	switch o.Spec.(type) {
+	case *plan.Filter, *plan.Aggregate, *plan.Join, *plan.Explode, *plan.Limit:
+		return true
+	}
+	return false
 }

@@ -125,6 +125,11 @@ func (s *Session) Observe(ctx context.Context, view, from string) error {
 	return s.do(ctx, "observe", fields{"view": view, "source": from})
 }
 
+// ObserveSum is Observe for rows that each count as many times as a column says.
+func (s *Session) ObserveSum(ctx context.Context, view, from, column string) error {
+	return s.do(ctx, "observe", fields{"view": view, "source": from, "count": "coalesce(sum(" + column + "), 0)"})
+}
+
 // Collect computes a view of one binary column.
 func (s *Session) Collect(ctx context.Context, view string) (step.Collected, error) {
 	r, err := s.call(ctx, command{"collect", fields{"view": view}})

@@ -65,11 +65,11 @@ class Interpreter:
         function = self._mapper(base64.b64decode(task or ""))
         self._spark.table(source).mapInArrow(function, schema or "struct<>").createOrReplaceTempView(view)
 
-    def observe(self, view: str, source: str) -> None:
+    def observe(self, view: str, source: str, count: str = "count(1)") -> None:
         from pyspark.sql.functions import expr
 
         # A name, unlike an Observation, can be used again and is never waited for.
-        metrics = expr("count(1) AS rows"), expr("collect_list(_pass) AS passes")
+        metrics = expr(f"{count} AS rows"), expr("collect_list(_pass) AS passes")
         rows = self._spark.sql(f"SELECT *, {PASS} FROM {source}").observe(view, *metrics)
         rows.drop("_pass").createOrReplaceTempView(view)
 

@@ -117,6 +117,8 @@ func (*fake) Parquet(context.Context, string, []string, vec.Schema) error {
 	return errors.ErrUnsupported
 }
 
+func (*fake) ObserveSum(context.Context, string, string, string) error { return errors.ErrUnsupported }
+
 func (*fake) Observe(context.Context, string, string) error { return errors.ErrUnsupported }
 
 func (f *fake) Collect(ctx context.Context, view string) (collected step.Collected, err error) {

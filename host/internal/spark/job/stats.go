@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/host/internal/engine"
 	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/internal/spark/worker"
+	"github.com/weft/weft/host/internal/sparksql"
 	"github.com/weft/weft/host/plan"
 )
 
@@ -67,6 +68,18 @@ func (j *Job) Count(ctx context.Context, op *plan.Op, rows step.Relation) (step.
 	}
 	j.observed[counted.View] = counter
 	return counted, j.call(ctx, op, func(driver step.Driver) error { return driver.Observe(ctx, counted.View, rows.View) })
+}
+
+// CountGroups adds up the sizes of groups as they pass.
+func (j *Job) CountGroups(ctx context.Context, op *plan.Op, groups step.Relation, column int) (step.Relation, error) {
+	counter := worker.Counter{ID: j.newID(), Op: j.Number(op)}
+	if j.ledger.settle(counter, step.Figures{}); j.Dry() {
+		return groups, nil
+	}
+	counted, sizes := groups, sparksql.Columns(groups.Schema)[column]
+	counted.View = j.newView(op)
+	j.observed[counted.View] = counter
+	return counted, j.call(ctx, op, func(driver step.Driver) error { return driver.ObserveSum(ctx, counted.View, groups.View, sizes) })
 }
 
 // Stats returns the figures of every operator, inputs first. Any goroutine may call it at any time.

@@ -22,6 +22,8 @@ type Driver interface {
 	Map(ctx context.Context, view, from string, task []byte, schema vec.Schema) error
 	// Observe names the rows of another view, and has Collect count them as they pass.
 	Observe(ctx context.Context, view, from string) error
+	// ObserveSum is Observe for rows that each count as many times as a bigint column says. Its name is quoted.
+	ObserveSum(ctx context.Context, view, from, column string) error
 	// Collect computes a view of one binary column.
 	Collect(ctx context.Context, view string) (Collected, error)
 }

@@ -75,6 +75,8 @@ type Job interface {
 
 	// Count has Spark count rows as they pass, as the operator's RowsOut.
 	Count(ctx context.Context, op *plan.Op, rows Relation) (Relation, error)
+	// CountGroups is Count for rows that a query has since grouped, with the size of each group in a column.
+	CountGroups(ctx context.Context, op *plan.Op, groups Relation, column int) (Relation, error)
 	// Tally adds to an operator's figures what the client knows.
 	Tally(op *plan.Op, figures Figures)
 }
