@@ -65,7 +65,7 @@ func (o *operator) hoistCalls(in relation, calls []*expr.Expr, keys []value) (_ 
 	}
 	for _, call := range calls {
 		for _, v := range valuesAt(call.Args, false) {
-			if call.Filter != nil && (*v.at).CanFail() && !(*v.at).IsConstant() {
+			if call.Filter != nil && (*v.at).CanFail() && (!(*v.at).IsConstant() || o.inexact(*v.at)) {
 				v.guards = []*expr.Expr{call.Filter}
 			}
 			keys = append(keys, v)

@@ -34,7 +34,25 @@ func valuesAt(exprs []*expr.Expr, asColumn bool) []value {
 func (v value) parts() []*expr.Expr { return append(slices.Clip(v.guards), *v.at) }
 
 // inexact holds for all that is volatile too.
-func (c *compiler) inexact(e *expr.Expr) bool { return c.Printer.Inexact(e) != nil }
+func (c *compiler) inexact(e *expr.Expr) bool { return c.workersPart(e) != nil }
+
+// workersPart returns the part of e that keeps it from Spark, or nil. That may be a constant that fails: Spark would
+// compute it while planning, even if no row comes.
+func (c *compiler) workersPart(e *expr.Expr) *expr.Expr {
+	found := c.Printer.Inexact(e)
+	if found != nil {
+		return found
+	}
+	e.Any(func(part *expr.Expr) bool {
+		if part.Op == expr.Call && !part.Total && part.Name != "raise_error" && part.IsConstant() {
+			if _, err := expr.Fold(c.ctx, part); err != nil {
+				found = part
+			}
+		}
+		return found != nil
+	})
+	return found
+}
 
 // hoist appends a column for each value that is inexact, guarded or asked for as one, and readies the rows for the others.
 // The expressions take in's first column to be at offset; those that they are replaced by do not.
@@ -147,7 +165,7 @@ func (o *operator) inWorker(in relation, offset int, conditions []*expr.Expr, va
 func (c *compiler) purpose(exprs []*expr.Expr) string {
 	var causes []string
 	for _, e := range exprs {
-		if part := c.Printer.Inexact(e); part != nil && !slices.Contains(causes, sparksql.Describe(part)) {
+		if part := c.workersPart(e); part != nil && !slices.Contains(causes, sparksql.Describe(part)) {
 			causes = append(causes, sparksql.Describe(part))
 		}
 	}
