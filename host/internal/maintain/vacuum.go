@@ -3,6 +3,8 @@ package maintain
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -74,6 +76,7 @@ func Vacuum(ctx context.Context, t *lake.Table, keep Keep) (gone []store.Info, f
 	}
 	if stale = append(stale, state...); !keep.DryRun {
 		err = deleteAll(ctx, t.Place.Store, stale)
+		sweepHalfWritten(ctx, t.Place, retention.Since)
 	}
 	return append(gone, stale...), retention.From, err
 }
@@ -127,6 +130,30 @@ func unneededState(ctx context.Context, t *lake.Table, history []table.Version, 
 		})
 	}
 	return files, nil
+}
+
+// sweepHalfWritten takes the hidden files that killed writers left in a local table. No listing shows them, but the
+// store drops them when it is asked to delete their folder, which stays if it holds anything else.
+func sweepHalfWritten(ctx context.Context, place table.Place, before time.Time) {
+	if store.Scheme(place.Location) != "" {
+		return
+	}
+	root, err := filepath.EvalSymlinks(place.Location)
+	if err != nil {
+		return
+	}
+	folders := map[string]bool{}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), ".") {
+			if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
+				folders[filepath.Dir(path)] = true
+			}
+		}
+		return nil
+	})
+	for folder := range folders {
+		_ = place.Store.Delete(ctx, filepath.ToSlash(folder))
+	}
 }
 
 func deleteAll(ctx context.Context, from store.Store, files []store.Info) error {
