@@ -30,13 +30,19 @@ func (s *Share) receiptLocation() string {
 	return s.w.memory.location(s.report.Attempt + receiptSuffix)
 }
 
-// announce leaves an empty receipt in a new table. If the attempt is killed, that shows its files to be weft's own.
-func (s *Share) announce() error {
-	if s.w.job.Base != nil {
-		return nil
+// announceFiles leaves an empty receipt before the first file of a new table. If the attempt is killed, that shows the
+// next run that the folder is weft's own.
+func (s *Share) announceFiles(files *encoder) {
+	create := files.create
+	files.create = func(ctx context.Context, slot table.Slot) (table.FileWriter, error) {
+		if !s.hasReceipt {
+			s.hasReceipt = true
+			if err := store.WriteFile(ctx, s.w.job.Place.Store, s.receiptLocation(), nil, false); err != nil {
+				return nil, err
+			}
+		}
+		return create(ctx, slot)
 	}
-	s.hasReceipt = true
-	return store.WriteFile(s.w.ctx, s.w.job.Place.Store, s.receiptLocation(), nil, false)
 }
 
 func (s *Share) leaveReceipt() error {

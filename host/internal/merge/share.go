@@ -41,7 +41,11 @@ func OpenShare(ctx context.Context, job Job, brief Brief) (*Share, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Share{w: w, brief: brief, ranks: map[string]int64{}, report: Report{Attempt: brief.Run + "-" + uuid.NewString()}}, nil
+	s := &Share{w: w, brief: brief, ranks: map[string]int64{}, report: Report{Attempt: brief.Run + "-" + uuid.NewString()}}
+	if job.Base == nil {
+		s.announceFiles(w.stored.out.files)
+	}
+	return s, nil
 }
 
 // Close takes the step's error. With one, or with a refusal to report, it deletes what was written.
@@ -137,9 +141,6 @@ func (s *Share) Label(rows format.Dataset, emit Emit) error {
 
 // Write writes rows, which start with the table's columns, to the files of their slots.
 func (s *Share) Write(rows format.Dataset) error {
-	if err := s.announce(); err != nil {
-		return err
-	}
 	out := s.w.stored.out
 	if !s.brief.Numbered {
 		return s.take(leading(rows, out.layout.schema), out.encode)

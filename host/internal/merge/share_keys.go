@@ -104,9 +104,6 @@ type Decisions struct {
 // Decide merges some whole keys. Stored and remembered are as Read gives them, or nil.
 func (s *Share) Decide(incoming, stored, remembered format.Dataset, to Decisions) error {
 	w := s.w
-	if err := s.announce(); err != nil {
-		return err
-	}
 	if err := s.take(leading(incoming, w.inputSchema()), flow.InOrder(w.input.Add)); err != nil {
 		return err
 	}

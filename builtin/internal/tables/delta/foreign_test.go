@@ -82,6 +82,14 @@ func TestColumnMapping(t *testing.T) {
 	}
 }
 
+func TestChangesOfOneBaseAgreeOnPhysicalNames(t *testing.T) {
+	tb, d := mappedTable(t.TempDir(), "name"), define("x bigint, s struct<a:int>, y int, z int")
+	first, second := must(tb.begin(latest(tb), d)), must(tb.begin(latest(tb), d))
+	if first.metadata.SchemaString != second.metadata.SchemaString || first.storedName(2) == first.storedName(3) {
+		t.Errorf("got %s and %s", first.metadata.SchemaString, second.metadata.SchemaString)
+	}
+}
+
 func TestWidenedTypes(t *testing.T) {
 	tb := tableAt(t.TempDir())
 	must(0, appendRows(tb, define("a int, b float, c date, d decimal(4,2), e int, f int, g array<smallint>"), []any{1, float32(1.5), 1, 125, 2, 3, []any{4}}))
