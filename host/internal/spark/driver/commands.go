@@ -45,7 +45,7 @@ func (s *Session) opening() command {
 	cluster := s.options.Cluster
 	with := fields{"name": s.name(), "remote": cluster.Remote, "patience": cluster.StartTimeout.Seconds()}
 	if with["settings"] = merged(s.options.Session); cluster.Remote != "" {
-		with["settings"] = merged(sessionDefaults(), cluster.Settings, s.options.Session)
+		with["settings"] = merged(cluster.Settings, s.options.Session)
 	}
 	return command{"open", with}
 }

@@ -53,11 +53,12 @@ func (l *log) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// add records whole lines that did not come through the process's output.
-func (l *log) add(text string) {
+// answered records the trace that came with a reply. What was said until then explains no later death.
+func (l *log) answered(trace string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.record(text)
+	l.record(trace)
+	l.best, l.last = "", ""
 }
 
 func (l *log) record(text string) {

@@ -153,7 +153,9 @@ func (s *Session) converse(conn net.Conn, late *time.Timer) {
 		if decoder.Decode(&r) != nil {
 			return
 		}
-		s.log.add(r.Trace)
+		if r.Tasks == nil && !r.Lost {
+			s.log.answered(r.Trace)
+		}
 		switch {
 		case r.Tasks != nil:
 			s.tasks.Store(r.Tasks)

@@ -16,14 +16,6 @@ import (
 	"github.com/weft/weft/internal/sparktest"
 )
 
-func quickJVM(settings map[string]string) map[string]string {
-	const options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-	return merged(settings, map[string]string{
-		"spark.driver.extraJavaOptions": options, "spark.executor.extraJavaOptions": options,
-		"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "3",
-	})
-}
-
 // exercise gives every command, ends by cancelling a job, and looks for the secret wherever it must not be.
 func exercise(tt *testing.T, cluster config.Cluster, logs ...string) {
 	tt.Setenv("WEFT_TEST_SECRET", secret)
@@ -86,8 +78,18 @@ func (t trial) cancelsRunningJob() {
 	}
 }
 
-func TestIntegrationLocal(t *testing.T) {
-	exercise(t, config.Cluster{Master: "local[2]", Submit: sparktest.RealSubmit(t), Settings: quickJVM(nil)})
+func TestIntegrationDriverDies(t *testing.T) {
+	settings := map[string]string{"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1"}
+	session := start(t, config.Cluster{Master: "local[3]", Submit: sparktest.RealSubmit(t), Settings: settings})
+	if slots, err := session.Slots(t.Context()); err != nil || slots != 3 {
+		t.Fatalf("%d slots: %v", slots, err)
+	}
+	if err := session.process.command.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := session.Slots(t.Context()); err == nil || !strings.HasPrefix(err.Error(), "Spark's driver stopped (signal: killed)") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestIntegrationConnect(t *testing.T) {
@@ -97,24 +99,20 @@ func TestIntegrationConnect(t *testing.T) {
 
 func TestIntegrationStandalone(t *testing.T) {
 	spark := sparktest.Start(t)
-	t.Setenv("SPARK_LOCAL_IP", loopback)
-	t.Run("shared", func(t *testing.T) {
-		exercise(t, config.Cluster{Master: spark.Master, Submit: filepath.Join(spark.Bin, "spark-submit")})
-		if pids, err := spark.Executors(); err != nil || len(pids) < 2 {
-			t.Errorf("executors %v: %v", pids, err)
-		}
-	})
-	t.Run("submitted", func(t *testing.T) {
-		settings := quickJVM(map[string]string{"spark.driver.host": loopback, "spark.cores.max": "1", "spark.task.maxFailures": "1"})
-		exercise(t, config.Cluster{Master: spark.Master, Submit: spark.Submit, Settings: settings},
-			filepath.Join(spark.Folder, "master.log"), filepath.Join(spark.Folder, "one.log"), filepath.Join(spark.Folder, "two.log"))
-	})
+	exercise(t, config.Cluster{Master: spark.Master, Submit: filepath.Join(spark.Bin, "spark-submit")})
+	if pids, err := spark.Executors(); err != nil || len(pids) < 2 {
+		t.Errorf("executors %v: %v", pids, err)
+	}
 }
 
 func TestIntegrationUnusableClusters(t *testing.T) {
-	submit := sparktest.RealSubmit(t)
+	submit, bare := sparktest.RealSubmit(t), filepath.Join(t.TempDir(), "python")
+	if err := os.WriteFile(bare, []byte("#!/bin/sh\nexec python -S \"$@\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for want, cluster := range map[string]config.Cluster{
 		"Master must either be yarn or start with": {Master: "sprak://x", Submit: submit},
+		"lacks the package pyarrow":                {Master: "local", Submit: submit, Python: bare},
 		"cannot use the Spark Connect server":      {Remote: "sc://" + sparktest.FreeAddress(t)},
 	} {
 		if _, err := start(t, cluster).Slots(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {

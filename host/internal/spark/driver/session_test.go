@@ -4,8 +4,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/sparksql"
 )
 
 const secret = "sesame-4471-open"
@@ -15,7 +18,7 @@ func start(t *testing.T, cluster config.Cluster) *Session {
 	cluster.Staging = t.TempDir()
 	session, err := Start(t.Context(), Options{
 		Cluster: cluster, LogFile: filepath.Join(t.TempDir(), "spark.log"),
-		Session: map[string]string{"spark.sql.session.timeZone": "Asia/Tokyo", "spark.sql.variable.substitute": "false"},
+		Session: sparksql.Session(expr.Settings{ANSI: true, Zone: time.FixedZone("Asia/Tokyo", 9*60*60)}),
 		Hide:    func(text string) string { return strings.ReplaceAll(text, secret, "***") },
 	})
 	if err != nil {

@@ -28,21 +28,13 @@ func merged(layers ...map[string]string) map[string]string {
 
 func (s *Session) name() string { return s.options.Hide(cmp.Or(s.options.Name, "weft")) }
 
-// sessionDefaults give way to the user's settings.
-func sessionDefaults() map[string]string {
-	return map[string]string{
-		// This rule drops a finished stage that gave no rows from the plan, and with it the counts of the rows that it read.
-		"spark.sql.adaptive.optimizer.excludedRules": "org.apache.spark.sql.execution.adaptive.AQEPropagateEmptyRelation",
-	}
-}
-
 // submitSettings are those with which spark-submit starts.
 func (s *Session) submitSettings() map[string]string {
 	cluster := s.options.Cluster
-	all := merged(sessionDefaults(), map[string]string{
+	all := map[string]string{
 		"spark.app.name": s.name(), "spark.log.level": "WARN", "spark.ui.showConsoleProgress": "false",
 		"spark.sql.catalogImplementation": "in-memory",
-	})
+	}
 	if cluster.Python != "" {
 		all["spark.pyspark.driver.python"] = cluster.Python
 	}

@@ -173,12 +173,12 @@ class Submitted(Backend):
 
 
 class Connected(Backend):
-    def __init__(self, name: str, remote: str) -> None:
+    def __init__(self, remote: str) -> None:
         from pyspark.sql.connect.client.retries import DefaultPolicy
         from pyspark.sql.connect.session import SparkSession
 
         os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"  # by which pyspark.sql.functions know
-        self.spark = SparkSession.builder.remote(remote).appName(name).create()
+        self.spark = SparkSession.builder.remote(remote).create()  # with no option, this does not call the server yet
         self._stages: dict[int, tuple[int, int]] = {}
         self._waiting = False
         # By default a server that is not there is tried for ten minutes.
@@ -249,7 +249,7 @@ def start(name: str, remote: str) -> Backend:
             raise Unusable(f"{sys.executable} lacks the package {package}: install it, or set the cluster's python")
     require_spark_4(importlib.import_module("pyspark").__version__)
     if remote:
-        return Connected(name, remote)
+        return Connected(remote)
     importlib.import_module("pyspark.sql")
     # mapInArrow imports these, which Python can do while it waits for the JVM.
     threading.Thread(target=lambda: [importlib.import_module(p) for p in ("pandas", "pyarrow")], daemon=True).start()
