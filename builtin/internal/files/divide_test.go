@@ -163,7 +163,7 @@ func TestOnlyUnconvertedParquetIsPlain(t *testing.T) {
 			clear(f.pins)
 			var got string
 			rows := f.open(local.Store{}, true, types).(parts.PlainParquet)
-			plain, err := rows.EachPlainParquet(t.Context(), format.Request{Columns: columns}, func(location string, rows int64, columns []*expr.Expr) {
+			plain, err := rows.EachPlainParquet(t.Context(), format.Request{Columns: columns}, func(location string, rows int64, columns []*expr.Expr, _ bool) {
 				got = fmt.Sprint(location, " ", rows, " ", columns[0].Value.Text(0), " ", columns[1].Name)
 			})
 			if check(t, err); plain != (f.format.Name == "parquet" && types == "") || (plain && got != location+" 1000 7 id") {

@@ -103,7 +103,8 @@ func Runs(sizes []int64, size func(int64) int64) (parts [][]byte) {
 }
 
 // Visit is told of a local Parquet file. Each requested column is a literal, or a column with the name that is stored.
-type Visit = func(location string, rows int64, columns []*expr.Expr)
+// ValidText says that its writer lets only UTF-8 into strings.
+type Visit = func(location string, rows int64, columns []*expr.Expr, validText bool)
 
 // PlainParquet is a dataset that may be nothing but Parquet files which any reader, Spark's above all, reads as weft does.
 type PlainParquet interface {
@@ -125,13 +126,13 @@ func EachPlainParquet(ctx context.Context, dataset format.Dataset, columns []*ex
 			return false, nil
 		}
 	}
-	return files.EachPlainParquet(ctx, request, func(location string, rows int64, stored []*expr.Expr) {
+	return files.EachPlainParquet(ctx, request, func(location string, rows int64, stored []*expr.Expr, validText bool) {
 		all := make([]*expr.Expr, len(columns))
 		for i, column := range columns {
 			if all[i] = column; column.Op == expr.Column {
 				all[i], stored = stored[0], stored[1:]
 			}
 		}
-		visit(location, rows, all)
+		visit(location, rows, all, validText)
 	})
 }

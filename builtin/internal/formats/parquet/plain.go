@@ -33,7 +33,8 @@ func (d *dataset) EachPlainParquet(_ context.Context, request format.Request, vi
 		}
 		columns[i] = expr.Ref(stored, at)
 	}
-	visit(f.source.Location, f.Rows(), columns)
+	writer := f.footer.CreatedBy
+	visit(f.source.Location, f.Rows(), columns, strings.HasPrefix(writer, "weft ") || strings.HasPrefix(writer, "DuckDB"))
 	return true, nil
 }
 

@@ -48,7 +48,7 @@ func TestWhatOtherReadersMayDoubtIsNotPlain(t *testing.T) {
 			c.change(f)
 		}
 		rows, stored := f.Project(Projection{Schema: schemaFrom(c.wanted)}).(parts.PlainParquet), ""
-		visit := func(_ string, _ int64, columns []*expr.Expr) { stored = columns[0].Name }
+		visit := func(_ string, _ int64, columns []*expr.Expr, _ bool) { stored = columns[0].Name }
 		if plain := must(rows.EachPlainParquet(t.Context(), format.Request{Columns: []int{0}}, visit)); plain != (c.stored != "") || stored != c.stored {
 			t.Errorf("%s: plain is %t, from the column %q, want %q", c.wanted, plain, stored, c.stored)
 		}

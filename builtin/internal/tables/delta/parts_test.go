@@ -15,7 +15,7 @@ func TestDeletedRowsAreLeftToWeftsReader(t *testing.T) {
 		s := must(tb.Snapshot(ctx, version))
 		rows := s.Read(filesOf(s))
 		partstest.Compare(t, rows, rows, rows, request, 1, false)
-		if plain := must(rows.(parts.PlainParquet).EachPlainParquet(ctx, request, func(string, int64, []*expr.Expr) {})); plain != want {
+		if plain := must(rows.(parts.PlainParquet).EachPlainParquet(ctx, request, func(string, int64, []*expr.Expr, bool) {})); plain != want {
 			t.Errorf("version %d: plain is %t", version, plain)
 		}
 	}

@@ -21,9 +21,11 @@ import (
 const maxGroups = 64
 
 // plainParquet is what the built-in datasets offer if they may be local Parquet files that any reader reads alike. Each
-// requested column of a file is a literal, or a column with the name that is stored.
+// requested column of a file is a literal, or a column with the name that is stored. ValidText says that the file's
+// writer lets only UTF-8 into strings.
 type plainParquet interface {
-	EachPlainParquet(ctx context.Context, request format.Request, visit func(location string, rows int64, columns []*expr.Expr)) (bool, error)
+	EachPlainParquet(ctx context.Context, request format.Request,
+		visit func(location string, rows int64, columns []*expr.Expr, validText bool)) (bool, error)
 }
 
 // group is the files that give the operator's columns in the same way.
@@ -44,8 +46,8 @@ func bySpark(ctx context.Context, job step.Job, op *plan.Op) (_ step.Relation, o
 	var rows int64
 	known, printer := map[string]*group{}, sparksql.Printer{Settings: job.Env().Settings}
 	request, skipped := requestOf(job, spec)
-	plain, err := files.EachPlainParquet(ctx, request, func(location string, count int64, columns []*expr.Expr) {
-		g, exact := groupOf(printer, columns)
+	plain, err := files.EachPlainParquet(ctx, request, func(location string, count int64, columns []*expr.Expr, validText bool) {
+		g, exact := groupOf(printer, columns, validText)
 		if ok = ok && exact && isPlainPath(location); !ok {
 			return
 		}
@@ -75,7 +77,7 @@ func bySpark(ctx context.Context, job step.Job, op *plan.Op) (_ step.Relation, o
 	return relation, true, err
 }
 
-func groupOf(printer sparksql.Printer, columns []*expr.Expr) (_ *group, exact bool) {
+func groupOf(printer sparksql.Printer, columns []*expr.Expr, validText bool) (_ *group, exact bool) {
 	g, places := &group{}, make([]int, len(columns))
 	for i, column := range columns {
 		if column.Op != expr.Column {
@@ -101,6 +103,8 @@ func groupOf(printer sparksql.Printer, columns []*expr.Expr) (_ *group, exact bo
 			list[i] = names[places[i]] + " * 1F"
 		case column.Type.Kind == vec.Float64:
 			list[i] = names[places[i]] + " * 1D"
+		case column.Type.Kind == vec.String && !validText: // Spark would pass on the bytes that weft refuses
+			list[i] = "validate_utf8(" + names[places[i]] + ")"
 		default:
 			list[i] = names[places[i]]
 		}
