@@ -82,7 +82,8 @@ def start_driver(master: str) -> Any:
         "ui.enabled": "false",
         "ui.showConsoleProgress": "false",
     }
-    spark = SparkSession.builder.master(master).config(map={"spark." + k: v for k, v in settings.items()}).getOrCreate()
+    builder = SparkSession.builder.master(master).config(map={"spark." + k: v for k, v in settings.items()})
+    spark: Any = builder.getOrCreate()
     add_file = spark.sparkContext.addFile
 
     def keep_and_add(path: str) -> None:
@@ -160,10 +161,15 @@ def end_all() -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
+def end_with_input() -> None:
+    sys.stdin.read()
+    end_all()
+
+
 def main() -> None:
     if os.getpgrp() != os.getpid():
         os.setpgid(0, 0)
-    threading.Thread(target=lambda: (sys.stdin.read(), end_all()), daemon=True).start()
+    threading.Thread(target=end_with_input, daemon=True).start()
     for name in ("bin", "files", "scratch"):
         (FOLDER / name).mkdir(parents=True)
     os.chdir(FOLDER)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -74,10 +75,17 @@ func (l *log) record(text string) {
 		}
 		if match := l.complaint.FindStringSubmatch(line); match != nil {
 			l.best = match[1] + match[2]
-		} else if !strings.Contains(line, " INFO ") && !strings.Contains(line, "WARN") && !strings.Contains(line, "log level") {
+		} else if !routine(line) {
 			l.last = line
 		}
 	}
+}
+
+// routine reports whether Spark says such a line when all is well.
+func routine(line string) bool {
+	return slices.ContainsFunc([]string{" INFO ", "WARN", "log level", "logging level", "log4j profile"}, func(word string) bool {
+		return strings.Contains(line, word)
+	})
 }
 
 // cause returns the last error that Spark reported, or else the last thing out of the ordinary that it said.
