@@ -28,7 +28,7 @@ def started() -> Iterator[Path]:
     # Tests turn the optimising compiler off, which would flatter weft.
     env = {**os.environ, "WEFT_TEST_SPARK_JVM": "-XX:+UseParallelGC"}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, tempfile.TemporaryFile() as log:
-        command = [sys.executable, str(ROOT / "internal/sparktest/cluster.py"), name]
+        command = [sys.executable, str(ROOT / "host/internal/spark/testcluster/cluster.py"), name]
         # It stops when its input is closed.
         with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=log, stderr=log) as server:
             deadline = time.monotonic() + START_SECONDS

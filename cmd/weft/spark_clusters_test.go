@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/weft/weft/internal/sparktest"
 )
 
 const (
@@ -145,7 +143,7 @@ func (t *clusterTrial) ends(words string, folders ...string) {
 }
 
 func submitKeys(t *testing.T, master string) string {
-	return fmt.Sprintf("master = %q\nspark_submit = %q\nconfig.spark.log.level = 'INFO'\n%s", master, sparktest.RealSubmit(t), quickJVM)
+	return fmt.Sprintf("master = %q\nspark_submit = %q\nconfig.spark.log.level = 'INFO'\n%s", master, realSubmit(t), quickJVM)
 }
 
 func TestIntegrationLocalSparkIsInterrupted(t *testing.T) {
@@ -155,9 +153,10 @@ func TestIntegrationLocalSparkIsInterrupted(t *testing.T) {
 }
 
 func TestIntegrationSparkConnectTimesOut(t *testing.T) {
-	remote, log := sparktest.Connect(t)
+	server, remote := serveSpark(t, "connect.py")
+	log := filepath.Join(server, "server.log")
 	trial := startOnCluster(t, "remote = '"+remote+"/;x-key=${env:WEFT_TEST_SECRET}'", "timeout = '12s'\n")
-	trial.ends("timed out after 12s", filepath.Dir(log))
+	trial.ends("timed out after 12s", server)
 	trial.await("the server to cancel the job", func() bool {
 		text, _ := os.ReadFile(log)
 		return bytes.Contains(text, []byte("Asked to cancel job"))
@@ -165,7 +164,7 @@ func TestIntegrationSparkConnectTimesOut(t *testing.T) {
 }
 
 // killOnMaster kills weft while its own application runs on a standalone cluster.
-func killOnMaster(t *testing.T, cluster *sparktest.Cluster) {
+func killOnMaster(t *testing.T, cluster *sparkCluster) {
 	trial := startOnCluster(t, submitKeys(t, cluster.Master)+`config.spark.ui.enabled = false
 config.spark.cores.max = 1
 config.spark.executor.extraJavaOptions = '-XX:TieredStopAtLevel=1'`, "")

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/weft/weft/internal/sparktest"
 )
 
 // sampleEvery is how many of the native engine's scripts one stands for, unless WEFT_SPARK_CASES is "all".
@@ -18,7 +16,7 @@ const sampleEvery = 14
 // TestIntegrationSpark runs scripts through one long-lived Spark. Those in testdata/spark choose the engine themselves,
 // and find a WebAssembly plugin at $PROBE and the master's URL in $MASTER.
 func TestIntegrationSpark(t *testing.T) {
-	cluster := sparktest.Start(t)
+	cluster := startSpark(t)
 	t.Run("own", func(t *testing.T) {
 		dir := t.TempDir()
 		probe := filepath.Join(dir, "probe.wasm")
@@ -49,13 +47,13 @@ func scriptsIn(t *testing.T, folder string) []string {
 	return scripts
 }
 
-func runOnSpark(t *testing.T, cluster *sparktest.Cluster, scripts []string, variables map[string]string) {
+func runOnSpark(t *testing.T, cluster *sparkCluster, scripts []string, variables map[string]string) {
 	params := scriptParams(t, scripts)
 	addWaitingCommands(params)
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("PATH", cluster.Bin+string(os.PathListSeparator)+env.Getenv("PATH"))
-		env.Setenv(sparktest.Variable, cluster.Folder)
+		env.Setenv(clusterVariable, cluster.Folder)
 		env.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
 		for name, value := range variables {
 			env.Setenv(name, value)

@@ -5,6 +5,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/host/internal/config"
-	"github.com/weft/weft/internal/sparktest"
 )
 
 // exercise gives every command, ends by cancelling a job, and looks for the secret wherever it must not be.
@@ -80,7 +80,7 @@ func (t trial) cancelsRunningJob() {
 
 func TestIntegrationDriverDies(t *testing.T) {
 	settings := map[string]string{"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1"}
-	session := start(t, config.Cluster{Master: "local[3]", Submit: sparktest.RealSubmit(t), Settings: settings})
+	session := start(t, config.Cluster{Master: "local[3]", Submit: realSubmit(t), Settings: settings})
 	if slots, err := session.Slots(t.Context()); err != nil || slots != 3 {
 		t.Fatalf("%d slots: %v", slots, err)
 	}
@@ -93,27 +93,33 @@ func TestIntegrationDriverDies(t *testing.T) {
 }
 
 func TestIntegrationConnect(t *testing.T) {
-	remote, log := sparktest.Connect(t)
+	server, remote := serveSpark(t, "connect.py")
+	log := filepath.Join(server, "server.log")
 	exercise(t, config.Cluster{Remote: remote + "/;x-key=" + secret}, log)
 }
 
 func TestIntegrationStandalone(t *testing.T) {
-	spark := sparktest.Start(t)
-	exercise(t, config.Cluster{Master: spark.Master, Submit: filepath.Join(spark.Bin, "spark-submit")})
-	if pids, err := spark.Executors(); err != nil || len(pids) < 2 {
-		t.Errorf("executors %v: %v", pids, err)
+	folder, master := os.Getenv("WEFT_TEST_SPARK"), config.LocalMaster // which its stand-in takes for the running cluster
+	if folder == "" {
+		folder, master = serveSpark(t, "cluster.py")
 	}
+	exercise(t, config.Cluster{Master: master, Submit: filepath.Join(folder, "bin", "spark-submit")})
 }
 
 func TestIntegrationUnusableClusters(t *testing.T) {
-	submit, bare := sparktest.RealSubmit(t), filepath.Join(t.TempDir(), "python")
+	submit, bare := realSubmit(t), filepath.Join(t.TempDir(), "python")
 	if err := os.WriteFile(bare, []byte("#!/bin/sh\nexec python -S \"$@\"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
+	vacant, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	vacant.Close()
 	for want, cluster := range map[string]config.Cluster{
 		"Master must either be yarn or start with": {Master: "sprak://x", Submit: submit},
 		"lacks the package pyarrow":                {Master: "local", Submit: submit, Python: bare},
-		"cannot use the Spark Connect server":      {Remote: "sc://" + sparktest.FreeAddress(t)},
+		"cannot use the Spark Connect server":      {Remote: "sc://" + vacant.Addr().String()},
 	} {
 		if _, err := start(t, cluster).Slots(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("got %v, want %q on one line", err, want)

@@ -151,7 +151,6 @@ def serve(spark: Any) -> None:
     stand_in = [sys.executable, "-ISc", STAND_IN, str(FOLDER / "socket"), str(shutil.which("spark-submit"))]
     (FOLDER / "bin/spark-submit").write_text(f'#!/bin/sh\nexec {shlex.join(stand_in)} "$@"\n')
     (FOLDER / "bin/spark-submit").chmod(0o755)
-    (FOLDER / "submit").write_text(stand_in[-1])
     (FOLDER / "master.new").write_text(spark.sparkContext.master)
     (FOLDER / "master.new").rename(FOLDER / "master")
     server.serve_forever()
