@@ -66,3 +66,16 @@ func (u *union) EachPlainParquet(ctx context.Context, request format.Request, vi
 	}
 	return true, nil
 }
+
+// CheckUnchanged fails if a file that the request's filters leave is no longer as it was planned.
+func (u *union) CheckUnchanged(ctx context.Context, request format.Request) error {
+	for _, p := range u.parts {
+		file, ok := p.dataset.(*planned)
+		if _, mayMatch := p.filters(ctx, request.Filters); ok && mayMatch {
+			if err := file.check(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -44,6 +44,9 @@ func (p *planned) check(ctx context.Context) error {
 	return nil
 }
 
+// CheckUnchanged is for a reader that is not weft's, and so does not check.
+func (p *planned) CheckUnchanged(ctx context.Context, _ format.Request) error { return p.check(ctx) }
+
 func (p *planned) unchanged(ctx context.Context) (format.Dataset, error) {
 	if err := p.check(ctx); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@
 package compile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -30,6 +31,9 @@ func Run(ctx context.Context, job step.Job, roots []*plan.Op, options Options) (
 	}
 	c := &compiler{ctx: ctx, job: job, Options: options, targets: map[*plan.Op]step.Target{}}
 	err := c.writeAll(roots)
+	for _, recheck := range c.rechecks {
+		err = cmp.Or(recheck(ctx), err) // a change also explains Spark's failure to read
+	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -44,10 +48,11 @@ func Run(ctx context.Context, job step.Job, roots []*plan.Op, options Options) (
 
 type compiler struct {
 	Options
-	ctx     context.Context
-	job     step.Job
-	targets map[*plan.Op]step.Target
-	stages  []plan.Stage
+	ctx      context.Context
+	job      step.Job
+	targets  map[*plan.Op]step.Target
+	stages   []plan.Stage
+	rechecks []func(context.Context) error
 }
 
 // writeAll opens all targets first, so that one that cannot be written fails the run before any work is done.

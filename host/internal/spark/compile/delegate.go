@@ -29,6 +29,9 @@ func (o *operator) delegate(compile stepCompiler, own traits) (relation, error) 
 	if err != nil {
 		return out, err
 	}
+	if rows.Recheck != nil {
+		o.rechecks = append(o.rechecks, rows.Recheck)
+	}
 	out.Relation, o.rejected = rows.Relation, rows.Rejected
 	out.total, out.observed = out.total && len(out.Order) > 0, out.observed || job.counted
 	if job.stored[out.View] {

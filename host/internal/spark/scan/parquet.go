@@ -28,6 +28,22 @@ type plainParquet interface {
 		visit func(location string, rows int64, columns []*expr.Expr, validText bool)) (bool, error)
 }
 
+// changeable is a dataset of files that others may write, as they may not a table's.
+type changeable interface {
+	CheckUnchanged(ctx context.Context, request format.Request) error
+}
+
+// recheck does for Spark's reader what weft's own does after each file.
+func recheck(job step.Job, op *plan.Op) func(context.Context) error {
+	spec := op.Spec.(*plan.Scan)
+	files, ok := spec.Dataset.(changeable)
+	if !ok || job.Dry() {
+		return nil
+	}
+	request, _ := requestOf(job, spec)
+	return func(ctx context.Context) error { return engine.Place(op, files.CheckUnchanged(ctx, request)) }
+}
+
 // group is the files that give the operator's columns in the same way.
 type group struct {
 	locations []string
@@ -46,11 +62,13 @@ func bySpark(ctx context.Context, job step.Job, op *plan.Op) (_ step.Relation, o
 	var rows int64
 	known, printer := map[string]*group{}, sparksql.Printer{Settings: job.Env().Settings}
 	request, skipped := requestOf(job, spec)
+	seen := map[string]bool{} // Spark reads a file once, however often it is named
 	plain, err := files.EachPlainParquet(ctx, request, func(location string, count int64, columns []*expr.Expr, validText bool) {
 		g, exact := groupOf(printer, columns, validText)
-		if ok = ok && exact && isPlainPath(location); !ok {
+		if ok = ok && exact && isPlainPath(location) && !seen[location]; !ok {
 			return
 		}
+		seen[location] = true
 		key := g.list + "\x00" + strings.Join(g.stored.Names(), "\x00")
 		if known[key] == nil {
 			known[key], groups = g, append(groups, g)

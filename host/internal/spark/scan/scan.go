@@ -22,7 +22,7 @@ const (
 func Compile(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, ordered bool) (step.Rows, error) {
 	if !ordered && !isReadOnce(op.Spec.(*plan.Scan)) {
 		if rows, ok, err := bySpark(ctx, job, op); ok || err != nil {
-			return step.Rows{Relation: rows}, err
+			return step.Rows{Relation: rows, Recheck: recheck(job, op)}, err
 		}
 	}
 	return InWorker(ctx, job, op, nil, ordered)

@@ -34,6 +34,8 @@ type Term struct {
 type Rows struct {
 	Relation
 	Rejected Relation
+	// Recheck, if set, is called when the job is over, and fails if what was read has changed meanwhile.
+	Recheck func(ctx context.Context) error
 }
 
 // Target is a Write operator that has been opened.
