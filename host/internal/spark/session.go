@@ -35,6 +35,7 @@ type Sessions struct{ current *Session }
 // the cluster's staging path.
 func (s *Sessions) Open(ctx context.Context, options driver.Options, files store.Store) (_ *Session, err error) {
 	if c := s.current; c != nil && reflect.DeepEqual(c.options.Cluster, options.Cluster) && reflect.DeepEqual(c.options.Session, options.Session) {
+		c.RestartProgress()
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		c.hides = append(c.hides, options.Hide)
@@ -45,7 +46,7 @@ func (s *Sessions) Open(ctx context.Context, options driver.Options, files store
 	if c.Folder, c.release, err = Claim(ctx, files, staging); err != nil {
 		return nil, err
 	}
-	options.Cluster.Staging, options.Hide = c.Folder, c.hide
+	options.Hide = c.hide
 	// It outlives the pipeline that starts it. A call that is cancelled ends it.
 	if c.Session, err = driver.Start(context.WithoutCancel(ctx), options); err != nil {
 		c.release()

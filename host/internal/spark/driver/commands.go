@@ -101,11 +101,11 @@ func (s *Session) Query(ctx context.Context, view, sql string, schema vec.Schema
 	return s.do(ctx, "query", fields{"view": view, "sql": sql, "names": sparksql.Names(schema)})
 }
 
-// Parquet reads the schema's columns, by their own names, from exactly these files.
+// Parquet reads the schema's columns, by their own names, from exactly these local files, whose paths are plain to Hadoop.
 func (s *Session) Parquet(ctx context.Context, view string, locations []string, schema vec.Schema) error {
-	paths, err := s.hadoopPaths(locations)
-	if err != nil {
-		return err
+	paths := make([]string, len(locations))
+	for i, location := range locations {
+		paths[i] = "file://" + location // without a scheme, Hadoop would look in the cluster's default file system
 	}
 	return s.do(ctx, "parquet", fields{
 		"view": view, "paths": paths, "schema": declare(schema, func(i int) string { return schema[i].Name }), "names": sparksql.Names(schema),
@@ -133,6 +133,7 @@ func (s *Session) ObserveSum(ctx context.Context, view, from, column string) err
 // Collect computes a view of one binary column.
 func (s *Session) Collect(ctx context.Context, view string) (step.Collected, error) {
 	r, err := s.call(ctx, command{"collect", fields{"view": view}})
+	s.tasks.endQuery()
 	return step.Collected{Values: r.Values, Observed: r.Observed}, err
 }
 

@@ -74,7 +74,7 @@ class Interpreter:
         rows.drop("_pass").createOrReplaceTempView(view)
 
     def collect(self, view: str) -> Reply:
-        finished = threading.Event()
+        finished, self._backend.stages = threading.Event(), {}
         watcher = threading.Thread(target=self._watch, args=(finished,), daemon=True)
         watcher.start()
         try:
@@ -129,7 +129,12 @@ class Conversation:
                 pass  # weft has gone, as run is about to see
 
     def _open(self, name: str, remote: str, settings: dict[str, str], patience: float) -> Interpreter:
-        self._backend = backends.start(name, remote)
+        if remote:
+            from weft_connect import Connected
+
+            self._backend = Connected(remote, patience)
+        else:
+            self._backend = backends.Submitted(name)
         self._backend.configure(settings)
         return Interpreter(self._backend, patience, self._send)
 

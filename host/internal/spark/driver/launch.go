@@ -20,6 +20,8 @@ var (
 	driverScript string
 	//go:embed weft_backends.py
 	backendsScript string
+	//go:embed weft_connect.py
+	connectScript string
 )
 
 const settingsFile = "spark.properties"
@@ -41,7 +43,7 @@ func findProgram(cluster config.Cluster) (string, error) {
 }
 
 func (s *Session) launch(program string) (*process, error) {
-	files := map[string]string{"driver.py": driverScript, "weft_backends.py": backendsScript}
+	files := map[string]string{"driver.py": driverScript, "weft_backends.py": backendsScript, "weft_connect.py": connectScript}
 	args := []string{filepath.Join(s.folder, "driver.py"), s.listener.address}
 	if s.options.Cluster.Remote == "" {
 		// Settings may be secret, so they go in a file. Without the second flag it would replace spark-defaults.conf.

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/host/internal/config"
@@ -53,16 +52,13 @@ type Session struct {
 	// ready is closed when Spark has started, and over when the driver has gone.
 	ready, over chan struct{}
 	replies     chan reply
-	tasks       atomic.Pointer[[2]int]
+	tasks       taskCount
 	shipped     sync.Map
 	closing     sync.Once
 
-	// calls is held for each call, and guards the fields below.
+	// calls is held for each call.
 	calls sync.Mutex
 	conn  net.Conn
-	// links is a folder under the cluster's staging, or "" until one is needed.
-	links  string
-	linked int
 }
 
 var _ step.Driver = (*Session)(nil)
@@ -158,7 +154,7 @@ func (s *Session) converse(conn net.Conn, late *time.Timer) {
 		}
 		switch {
 		case r.Tasks != nil:
-			s.tasks.Store(r.Tasks)
+			s.tasks.update(r.Tasks[0], r.Tasks[1])
 		case r.Fatal != "":
 			s.end(s.explain(r.Fatal, ""))
 		case r.Lost:
@@ -202,14 +198,6 @@ func (s *Session) call(ctx context.Context, c command) (reply, error) {
 	}
 }
 
-// Progress counts the tasks of the stages that have begun. It is safe for concurrent use.
-func (s *Session) Progress() (done, total int) {
-	if tasks := s.tasks.Load(); tasks != nil {
-		return tasks[0], tasks[1]
-	}
-	return 0, 0
-}
-
 // Close cancels what still runs, and returns when the driver has gone.
 func (s *Session) Close() error {
 	s.closing.Do(func() {
@@ -229,7 +217,5 @@ func (s *Session) release() {
 	if s.log != nil {
 		s.log.close()
 	}
-	for _, folder := range []string{s.folder, s.links} {
-		_ = os.RemoveAll(folder) // what stays is only litter
-	}
+	_ = os.RemoveAll(s.folder) // what stays is only litter
 }

@@ -96,6 +96,18 @@ func TestIntegrationConnect(t *testing.T) {
 	server, remote := serveSpark(t, "connect.py")
 	log := filepath.Join(server, "server.log")
 	exercise(t, config.Cluster{Remote: remote + "/;x-key=" + secret}, log)
+
+	last := trial{t, start(t, config.Cluster{Remote: remote, StartTimeout: 8 * time.Second})}
+	last.query("endless", "SELECT CAST(CAST(max(id % 7) AS STRING) AS BINARY) FROM range(1000000000000)", "b binary")
+	go func() {
+		for _, total := last.session.Progress(); total == 0 && t.Context().Err() == nil; _, total = last.session.Progress() {
+			time.Sleep(100 * time.Millisecond)
+		}
+		_ = exec.Command("sh", "-c", `kill -9 "$(cat "$0")"`, filepath.Join(server, "pid")).Run()
+	}()
+	if _, err := last.session.Collect(t.Context(), "endless"); err == nil || !strings.HasPrefix(err.Error(), "lost the Spark Connect server: ") {
+		t.Errorf("a server that died gave %v", err)
+	}
 }
 
 func TestIntegrationStandalone(t *testing.T) {

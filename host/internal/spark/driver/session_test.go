@@ -15,7 +15,6 @@ const secret = "sesame-4471-open"
 
 func start(t *testing.T, cluster config.Cluster) *Session {
 	t.Helper()
-	cluster.Staging = t.TempDir()
 	session, err := Start(t.Context(), Options{
 		Cluster: cluster, LogFile: filepath.Join(t.TempDir(), "spark.log"),
 		Session: sparksql.Session(expr.Settings{ANSI: true, Zone: time.FixedZone("Asia/Tokyo", 9*60*60)}),

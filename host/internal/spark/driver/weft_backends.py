@@ -1,8 +1,7 @@
-"""What differs between a driver under spark-submit and a client of Spark Connect."""
+"""What a driver needs of its Spark, and how one under spark-submit does it."""
 
 import importlib
 import importlib.util
-import os
 import re
 import sys
 import threading
@@ -48,6 +47,8 @@ def describe(message: str, condition: str | None = None, params: Any = None, con
 
 class Backend(ABC):
     spark: Any
+    # For each stage of the running query, its tasks that are done, and all of them.
+    stages: dict[int, tuple[int, int]]
 
     def configure(self, settings: dict[str, str]) -> None:
         require_spark_4(self.spark.version)
@@ -91,11 +92,16 @@ def submitted_session() -> Any:
 
 class Submitted(Backend):
     def __init__(self, name: str) -> None:
+        require_packages()
+        importlib.import_module("pyspark.sql")
+        # mapInArrow imports these, which Python can do while it waits for the JVM.
+        later = "pandas", "pyarrow"
+        threading.Thread(target=lambda: [importlib.import_module(name) for name in later], daemon=True).start()
         self.spark = submitted_session()
         self._context, self._group = self.spark.sparkContext, f"weft-{uuid.uuid4()}"
         self._scala = self._context._jsc.sc()
         self._local = self._scala.isLocal()
-        self._stages: dict[int, tuple[int, int]] = {}
+        self.stages = {}
         self._context.setJobGroup(self._group, name, interruptOnCancel=True)
 
     def slots(self, patience: float) -> int:
@@ -128,13 +134,13 @@ class Submitted(Backend):
 
     def tasks(self) -> tuple[int, int]:
         tracker = self._context.statusTracker()
-        stages = {stage: (total, total) for stage, (_, total) in self._stages.items()}
+        stages = {stage: (total, total) for stage, (_, total) in self.stages.items()}
         active = set(tracker.getActiveStageIds())
         for job in set(tracker.getActiveJobsIds()) & set(tracker.getJobIdsForGroup(self._group)):
             for stage in active.intersection(info.stageIds if (info := tracker.getJobInfo(job)) else ()):
                 if state := tracker.getStageInfo(stage):
                     stages[stage] = (state.numCompletedTasks, state.numTasks)
-        self._stages = stages
+        self.stages = stages
         return sum(done for done, _ in stages.values()), sum(total for _, total in stages.values())
 
     def starved(self) -> bool:
@@ -172,85 +178,14 @@ class Submitted(Backend):
         self.spark.stop()
 
 
-class Connected(Backend):
-    def __init__(self, remote: str) -> None:
-        from pyspark.sql.connect.client.retries import DefaultPolicy
-        from pyspark.sql.connect.session import SparkSession
-
-        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"  # by which pyspark.sql.functions know
-        self.spark = SparkSession.builder.remote(remote).create()  # with no option, this does not call the server yet
-        self._stages: dict[int, tuple[int, int]] = {}
-        self._waiting = False
-        # By default a server that is not there is tried for ten minutes.
-        patient = self.spark.client.get_retry_policies()
-        self.spark.client.set_retry_policies([DefaultPolicy(max_retries=3)])
-        try:
-            require_spark_4(self.spark.version)
-        except Unusable:
-            raise
-        except Exception as error:
-            raise Unusable(f"cannot use the Spark Connect server: {grpc_details(error)}") from error
-        self.spark.client.set_retry_policies(patient)
-        self.spark.registerProgressHandler(self._progress)
-
-    def _progress(self, stages: Any, inflight_tasks: int, operation_id: str | None, done: bool) -> None:
-        seen = {stage.stage_id: (stage.num_completed_tasks, stage.num_tasks) for stage in stages or ()}
-        self._stages = self._stages | seen
-        self._waiting = not done and inflight_tasks == 0 and bool(seen) and not any(n for n, _ in seen.values())
-
-    def slots(self, patience: float) -> int:
-        # The server tells its parallelism only through the plans that it makes.
-        splits = re.search(r"splits=(\d+)", self.spark.sql("EXPLAIN SELECT * FROM range(1000000)").collect()[0][0])
-        return int(splits[1]) if splits else 2
-
-    def ship(self, path: str) -> None:
-        self.spark.addArtifact(path, file=True)
-
-    def observed(self, rows: Any) -> Observed:
-        return {name: (m["rows"], m["passes"]) for name, m in rows.executionInfo.flows if "passes" in m}
-
-    def tasks(self) -> tuple[int, int]:
-        stages = self._stages.values()
-        return sum(done for done, _ in stages), sum(total for _, total in stages)
-
-    def starved(self) -> bool:
-        return self._waiting
-
-    def failure(self, error: Exception) -> Failure:
-        from pyspark.errors import PySparkException
-
-        if not isinstance(error, PySparkException):
-            return describe(grpc_details(error))
-        places = [context for context in error.getQueryContext() if context.contextType().name == "SQL"]
-        return describe(error.getMessage(), error.getCondition(), error.getMessageParameters(), places)
-
-    def stop(self) -> None:
-        self.spark.client.set_retry_policies([])
-        self.spark.interruptAll()
-        self.spark.stop()
-
-
-def grpc_details(error: BaseException) -> str:
-    while error.__cause__ or error.__context__:
-        error = error.__cause__ or error.__context__ or error
-    details = getattr(error, "details", None)
-    return gist(str(details() if callable(details) else error) or repr(error))
-
-
 def require_spark_4(version: str) -> None:
     if int(version.split(".")[0]) < 4:
         raise Unusable(f"weft needs Spark 4 or later, and this is {version}")
 
 
-def start(name: str, remote: str) -> Backend:
-    for package in ["pyspark", "pyarrow", "pandas"] + (["grpc", "grpc_status"] if remote else []):
+def require_packages(*packages: str) -> None:
+    for package in ("pyspark", "pyarrow", "pandas", *packages):
         if not importlib.util.find_spec(package):
             package = package.replace("grpc", "grpcio").replace("_", "-")
             raise Unusable(f"{sys.executable} lacks the package {package}: install it, or set the cluster's python")
     require_spark_4(importlib.import_module("pyspark").__version__)
-    if remote:
-        return Connected(remote)
-    importlib.import_module("pyspark.sql")
-    # mapInArrow imports these, which Python can do while it waits for the JVM.
-    threading.Thread(target=lambda: [importlib.import_module(p) for p in ("pandas", "pyarrow")], daemon=True).start()
-    return Submitted(name)

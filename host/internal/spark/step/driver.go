@@ -17,7 +17,7 @@ type Driver interface {
 	Prepare(ctx context.Context, source string, common []byte) error
 
 	Query(ctx context.Context, view, sql string, schema vec.Schema) error
-	// Parquet reads the schema's columns, by their own names, from exactly these files.
+	// Parquet reads the schema's columns, by their own names, from exactly these local files, whose paths are plain to Hadoop.
 	Parquet(ctx context.Context, view string, locations []string, schema vec.Schema) error
 	Map(ctx context.Context, view, from string, task []byte, schema vec.Schema) error
 	// Observe names the rows of another view, and has Collect count them as they pass.
