@@ -139,6 +139,8 @@ func progressLine(report *host.Report) string {
 		report.Status, printable(report.Pipeline.Name), durationText(report.Elapsed))
 	if report.Tasks > 0 {
 		line += fmt.Sprintf(", %d of %d tasks", report.TasksDone, report.Tasks)
+	} else if report.Engine == host.Spark && report.Status == host.Running {
+		line += ", waiting for Spark"
 	}
 	return line
 }
@@ -192,8 +194,12 @@ func nodeLines(report *host.Report) []string {
 		if n.SpilledBytes > 0 {
 			notes = append(notes, sizeText(n.SpilledBytes)+" spilled")
 		}
+		busy := durationText(n.Busy)
+		if report.Engine == host.Spark {
+			busy = "-" // it is not measured there
+		}
 		rows = append(rows, []string{
-			printable(n.Name), n.Type, countText(n.RowsIn), countText(n.RowsOut), durationText(n.Busy), strings.Join(notes, ", "),
+			printable(n.Name), n.Type, countText(n.RowsIn), countText(n.RowsOut), busy, strings.Join(notes, ", "),
 		})
 	}
 	layout := fit(rows, []bool{false, false, true, true, true, false})

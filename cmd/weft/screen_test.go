@@ -56,3 +56,12 @@ func TestProgressOfSeveralPipelines(t *testing.T) {
 		t.Errorf("got %q\nwant %q", out.String(), want)
 	}
 }
+
+func TestProgressOnSpark(t *testing.T) {
+	for tasks, want := range map[int]string{0: "1.0s, waiting for Spark", 8: "1.0s, 2 of 8 tasks"} {
+		report := &host.Report{Engine: host.Spark, Status: host.Running, Elapsed: time.Second, Tasks: tasks, TasksDone: tasks / 4}
+		if got := progressLine(report); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want it to end in %q", got, want)
+		}
+	}
+}
