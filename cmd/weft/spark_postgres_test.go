@@ -8,7 +8,7 @@ import (
 	"github.com/weft/weft/host/database/postgrestest"
 )
 
-func TestIntegrationSparkReadsPostgres(t *testing.T) {
+func TestIntegrationSparkAndPostgres(t *testing.T) {
 	variables := map[string]string{"ERP_URL": postgrestest.Start(t).URL}
 	runOnSpark(t, startSpark(t), scriptsIn(t, "integration/postgres"), variables)
 }

@@ -3,10 +3,13 @@
 package main
 
 import (
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -14,15 +17,21 @@ import (
 const sampleEvery = 14
 
 // TestIntegrationSpark runs scripts through one long-lived Spark. Those in testdata/spark choose the engine themselves,
-// and find a WebAssembly plugin at $PROBE and the master's URL in $MASTER.
+// and find a WebAssembly plugin at $PROBE, the master's URL in $MASTER, and a fake S3 with the bucket b at $S3.
 func TestIntegrationSpark(t *testing.T) {
 	cluster := startSpark(t)
 	t.Run("own", func(t *testing.T) {
 		dir := t.TempDir()
 		probe := filepath.Join(dir, "probe.wasm")
 		buildModule(t, "testdata/probe", probe)
+		buckets := s3mem.New()
+		if err := buckets.CreateBucket("b"); err != nil {
+			t.Fatal(err)
+		}
+		s3 := httptest.NewServer(gofakes3.New(buckets).Server())
+		t.Cleanup(s3.Close)
 		runOnSpark(t, cluster, scriptsIn(t, sparkScripts), map[string]string{
-			"PROBE": probe, "MASTER": cluster.Master, "WEFT_CACHE_DIR": filepath.Join(dir, "cache"),
+			"PROBE": probe, "MASTER": cluster.Master, "S3": s3.URL, "WEFT_CACHE_DIR": filepath.Join(dir, "cache"),
 		})
 	})
 	t.Run("submitted", func(t *testing.T) { killOnMaster(t, cluster) })
