@@ -55,8 +55,7 @@ func (w *writer) plain(e *expr.Expr, rows func()) {
 	switch {
 	case e.Name == "median": // Spark's takes no frame.
 		w.put("percentile(", args, ", 0.5D)", rows)
-	case e.Name == "try_sum" && e.Args[0].Type.Kind == vec.Int64: // Only the total may overflow, not a step to it.
-		w.put("TRY_CAST(sum(", pick(e.Distinct, "DISTINCT ", ""), "CAST(", e.Args, " AS decimal(20,0)))", rows, " AS bigint)")
+	case w.quietSum(e, rows):
 	case e.Name == "collect_set" && e.Type.Element().IsFloat():
 		w.put(w.distinct(w.later("collect_set(", args, ")", rows), true))
 	case !e.IgnoreNulls:

@@ -38,7 +38,7 @@ func (p Printer) Aggregate(e *expr.Expr, columns []string, order []OrderTerm) (T
 	if part := p.Inexact(e); part != nil {
 		return Text{}, diag.Errorf(cmp.Or(part.Span, e.Span), "Spark cannot compute %s exactly as weft does", Describe(part))
 	}
-	w := &writer{columns: columns, order: order}
+	w := &writer{columns: columns, order: order, ansi: p.Settings.ANSI}
 	if e.Op == expr.Literal && e.Type.Kind == vec.Int32 && !e.Value.IsNull(0) {
 		w.put("CAST(", e, " AS int)") // In GROUP BY and ORDER BY a bare number is a column's position.
 	} else {
@@ -69,6 +69,7 @@ func direction(descending, nullsFirst bool) string {
 type writer struct {
 	columns []string
 	order   []OrderTerm
+	ansi    bool
 	sql     strings.Builder
 	origins []Origin
 	err     error

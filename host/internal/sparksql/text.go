@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/vec"
 )
 
 // Text is SQL that remembers which expression each part was printed from, so that an error in it finds its place.
@@ -18,6 +20,11 @@ type Text struct {
 type Origin struct {
 	From, To int
 	Expr     *expr.Expr
+}
+
+// Raising returns a call of raise_error that only the SQL has, to be printed or to stand as an Origin.
+func Raising(at diag.Span, message *expr.Expr) *expr.Expr {
+	return &expr.Expr{Op: expr.Call, Name: "raise_error", Type: vec.Void.Type(), Span: at, Args: []*expr.Expr{message}}
 }
 
 // Concat puts parts end to end. A part is a Text, or else printed as it is: never pass a user's text unquoted.

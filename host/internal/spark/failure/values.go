@@ -28,7 +28,10 @@ func ofValues(f *step.Failure, call *expr.Expr) (message, hint string) {
 		value := plainValue(cmp.Or(p["value"], p["originalValue"]))
 		return fmt.Sprintf("cannot cast %s to decimal(%s,%s): it would overflow", value, p["precision"], p["scale"]), tryCast
 	case strings.HasSuffix(class, "ARITHMETIC_OVERFLOW") || class == "NUMERIC_VALUE_OUT_OF_RANGE":
-		return overflow(p, call), ""
+		if name := strings.TrimPrefix(call.Name, "pivot_"); name == "sum" || name == "avg" {
+			hint = "on Spark a step to the total can overflow too"
+		}
+		return overflow(p, call), hint
 	case class == "USER_RAISED_EXCEPTION":
 		return cmp.Or(p["errorMessage"], "raise_error was called"), ""
 	case strings.HasSuffix(class, "_BY_ZERO"):
