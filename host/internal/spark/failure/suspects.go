@@ -85,9 +85,25 @@ func canRaise(call *expr.Expr, f *step.Failure) bool {
 	case "ARITHMETIC_OVERFLOW":
 		return call.Name != "cast" && !t.IsFloat() && !isOtherWidth(t, f.Params["message"])
 	case "USER_RAISED_EXCEPTION":
-		return call.Args[0].Op != expr.Literal || call.Args[0].Value.IsNull(0) || call.Args[0].Value.Value(0) == f.Params["errorMessage"]
+		start, whole := startOf(call.Args[0])
+		message := f.Params["errorMessage"]
+		if whole {
+			return message == start
+		}
+		return strings.HasPrefix(message, start) || message == "" || message == "null" // a NULL part leaves no text
 	}
 	return true
+}
+
+// startOf returns what a text is known to start with, and whether that is all of it.
+func startOf(text *expr.Expr) (start string, whole bool) {
+	switch {
+	case text.Op == expr.Literal:
+		start, whole = text.Value.Value(0).(string)
+	case text.Op == expr.Call && text.Name == "concat" && len(text.Args) > 0:
+		start, _ = startOf(text.Args[0])
+	}
+	return start, whole
 }
 
 func isOtherWidth(t vec.Type, message string) bool {

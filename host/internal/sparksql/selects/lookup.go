@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/sparksql"
 	"github.com/weft/weft/host/vec"
@@ -79,5 +80,7 @@ func (s *Select) FailWhere(column int, message string, values []Shown) *Select {
 		}
 	}
 	s.where = sparksql.Concat("CASE WHEN ", s.columns[column], " THEN raise_error(concat(", strings.Join(parts, ", "), ")) ELSE true END")
+	text := &expr.Expr{Op: expr.Call, Name: "concat", Args: []*expr.Expr{expr.Lit(vec.String.Type(), message)}}
+	s.where.Origins = []sparksql.Origin{{To: len(s.where.SQL), Expr: sparksql.Raising(diag.Span{}, text)}}
 	return s
 }
