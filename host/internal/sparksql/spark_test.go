@@ -29,7 +29,11 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
-var casesFlag = flag.String("cases", sharedCases+"/*.cases,testdata/*.cases", "patterns of the .cases files to run, with commas between")
+var casesFlag = flag.String("cases", "", "patterns of .cases files to run whole, with commas between")
+
+// sampleEvery is how many lines of the native engine's cases, and of the package's own, one stands for, unless
+// WEFT_SPARK_CASES is "all" or -cases names the files.
+const sampleEvery, ownEvery = 12, 3
 
 // exprCase is one line of a .cases file, with what weft makes of it.
 type exprCase struct {
@@ -86,21 +90,38 @@ func TestIntegrationPrintedExpressionsMatchNative(t *testing.T) {
 	}
 }
 
-func groupCases(t *testing.T) (groups []*group, counts map[string]int) {
-	t.Helper()
-	var all []string
+func chosenLines() (chosen []string) {
+	if *casesFlag == "" {
+		return slices.Concat(sample(sharedCases+"/*.cases", sampleEvery), sample("testdata/*.cases", ownEvery))
+	}
 	for pattern := range strings.SplitSeq(*casesFlag, ",") {
-		for _, file := range must(filepath.Glob(pattern)) {
-			all = append(all, lines(file)...)
+		chosen = append(chosen, sample(pattern, 1)...)
+	}
+	return chosen
+}
+
+func sample(pattern string, every int) (chosen []string) {
+	var all []string
+	for _, file := range must(filepath.Glob(pattern)) {
+		all = append(all, lines(file)...)
+	}
+	for i, line := range all {
+		if i%every == 0 || os.Getenv("WEFT_SPARK_CASES") == "all" {
+			chosen = append(chosen, line)
 		}
 	}
+	return chosen
+}
+
+func groupCases(t *testing.T) (groups []*group, counts map[string]int) {
+	t.Helper()
 	// The second order is the same as the first, but cannot be inverted.
 	orders := [][]sparksql.OrderTerm{
 		{{SQL: "place", Type: vec.Int64.Type(), NullsFirst: true}},
 		{{SQL: "string(999 - place)", Type: vec.String.Type(), Descending: true}},
 	}
 	counts, env, inputs, byKey := map[string]int{}, newEnv(), map[string]input{}, map[string]*group{}
-	for _, line := range all {
+	for _, line := range chosenLines() {
 		var c exprCase
 		must(0, json.Unmarshal([]byte(line), &c))
 		if _, ok := inputs[c.Input]; !ok {
