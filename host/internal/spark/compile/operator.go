@@ -1,12 +1,14 @@
 package compile
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/weft/weft/host/internal/spark/checks"
 	"github.com/weft/weft/host/internal/spark/custom"
 	"github.com/weft/weft/host/internal/spark/scan"
 	"github.com/weft/weft/host/internal/spark/sieve"
+	"github.com/weft/weft/host/internal/spark/step"
 	"github.com/weft/weft/host/internal/spark/tables"
 	"github.com/weft/weft/host/plan"
 )
@@ -45,10 +47,7 @@ func (o *operator) input(index int) (relation, error) {
 func (o *operator) compile() (relation, error) {
 	switch spec := o.Spec.(type) {
 	case *plan.Scan:
-		if o.feedsClass && o.readers == 1 {
-			return o.delegate(scan.InWorker, traits{})
-		}
-		return o.delegate(scan.Compile, traits{})
+		return o.delegate(o.scan, traits{})
 	case *plan.Transform:
 		return o.delegate(custom.Compile, traits{costly: true, loose: true}) // a class need not give the same twice
 	case *plan.Check:
@@ -75,6 +74,13 @@ func (o *operator) compile() (relation, error) {
 		return in, err
 	}
 	return o.compileOver(in)
+}
+
+func (o *operator) scan(ctx context.Context, job step.Job, op *plan.Op, inputs []step.Relation, ordered bool) (step.Rows, error) {
+	if o.wanted > 0 || (o.feedsClass && o.readers == 1) {
+		return scan.InWorker(ctx, job, op, o.wanted, ordered)
+	}
+	return scan.Compile(ctx, job, op, inputs, ordered)
 }
 
 func (o *operator) compileOver(in relation) (relation, error) {

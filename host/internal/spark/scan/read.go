@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/weft/weft/host/format"
 	"github.com/weft/weft/host/internal/engine"
@@ -33,6 +34,13 @@ func read(ctx context.Context, task step.Task) (err error) {
 		}
 	}
 	outputs := []*plan.Op{&own}
+	if len(task.Params()) > 0 {
+		wanted, err := strconv.ParseInt(string(task.Params()), 10, 64)
+		if err != nil {
+			return err
+		}
+		outputs[0] = plan.NewLimit(&own, wanted)
+	}
 	if spec.SetAside != nil {
 		spec.SetAside = func(int64) {} // the client tells of all the tasks' at once
 		outputs = append(outputs, plan.NewRejected(&own))

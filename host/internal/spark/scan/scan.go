@@ -3,6 +3,8 @@ package scan
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/weft/weft/host/format"
@@ -25,13 +27,14 @@ func Compile(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, 
 			return step.Rows{Relation: rows, Recheck: recheck(job, op)}, err
 		}
 	}
-	return InWorker(ctx, job, op, nil, ordered)
+	return InWorker(ctx, job, op, 0, ordered)
 }
 
 func isReadOnce(spec *plan.Scan) bool { return spec.Live || spec.SetAside != nil }
 
 // InWorker is Compile with weft's own reader, for rows that are wanted in a worker anyway.
-func InWorker(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation, ordered bool) (step.Rows, error) {
+// Unless wanted is 0, only so many of the first rows are read, and each task stops once it has given as many.
+func InWorker(ctx context.Context, job step.Job, op *plan.Op, wanted int64, ordered bool) (step.Rows, error) {
 	spec := op.Spec.(*plan.Scan)
 	once := isReadOnce(spec)
 	held := ctx
@@ -45,6 +48,10 @@ func InWorker(ctx context.Context, job step.Job, op *plan.Op, _ []step.Relation,
 		return step.Rows{}, engine.Place(op, err)
 	}
 	work := step.Work{Action: readAction, Op: op, Purpose: "read " + spec.Label, Parts: parts, Outputs: []vec.Schema{op.Schema}, Numbered: ordered}
+	if wanted > 0 && spec.SetAside == nil { // as natively, all bad rows are set aside
+		work.Params = strconv.AppendInt(nil, wanted, 10)
+		work.Purpose += fmt.Sprintf(", up to row %d of each part", wanted)
+	}
 	if !once {
 		rows, err := job.Work(ctx, work)
 		return step.Rows{Relation: rows}, err
