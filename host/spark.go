@@ -60,6 +60,9 @@ func (s *session) vet(roots []*plan.Op) error {
 	if s.cluster == nil {
 		return nil
 	}
+	if _, err := s.staging(); err != nil {
+		return s.failure(err, true)
+	}
 	roots = slices.DeleteFunc(slices.Clone(roots), func(op *plan.Op) bool { return op == nil })
 	err := s.step(Planning, func() (err error) {
 		roots, err = marks.NewDry(s.run.Env, s.run.Pins).Bind(roots)
@@ -72,11 +75,20 @@ func (s *session) vet(roots []*plan.Op) error {
 	return err
 }
 
-// startSpark returns at once, and Spark starts while the plan is made ready.
-func (s *session) startSpark() (store.Store, error) {
+// staging returns the store that holds the cluster's staging path.
+func (s *session) staging() (store.Store, error) {
 	files, err := s.run.Lake.Store(context.WithoutCancel(s.ctx), s.cluster.Staging)
 	if err != nil {
 		return nil, fmt.Errorf("the cluster's staging: %w", err)
+	}
+	return files, nil
+}
+
+// startSpark returns at once, and Spark starts while the plan is made ready.
+func (s *session) startSpark() (store.Store, error) {
+	files, err := s.staging()
+	if err != nil {
+		return nil, err
 	}
 	started, err := s.sparks.Open(s.ctx, driver.Options{
 		Cluster: *s.cluster, Session: sparksql.Session(s.run.Env.Settings), Name: "weft " + s.graph.File.Name, Hide: s.secrets.Text,
