@@ -152,6 +152,22 @@ func TestLazyWorkThatIsDoneAgainCountsAndWarnsOnce(t *testing.T) {
 	}
 }
 
+func TestALateAttemptThatWasCutShortDoesNotLowerACount(t *testing.T) {
+	counts := []int64{5, 2}
+	j, ops, _ := start(t, map[string]step.Handler{"spell": func(ctx context.Context, task step.Task) error {
+		task.Tally(task.Op(), step.Figures{RowsOut: counts[0] - 1})
+		slices.Reverse(counts)
+		return spell(ctx, task)
+	}}, nil)
+	rows, err := j.Work(t.Context(), spelling(ops[0], "a", "b"))
+	must(t, err)
+	rows, err = j.Query(t.Context(), ops[1], sparksql.Concat("SELECT * FROM ", rows.View), words)
+	must(t, err)
+	if fetch(t, j, ops[1], rows); j.Stats()[0].RowsOut != 10 {
+		t.Errorf("the figures are %+v", j.Stats())
+	}
+}
+
 func TestAWorkersErrorComesBackWholeAndWithoutSecrets(t *testing.T) {
 	other := diag.Span{Source: &diag.Source{Name: "weft.toml", Text: secret + "\nkey"}, Start: 8, End: 11}
 	j, ops, f := start(t, map[string]step.Handler{"spell": func(context.Context, step.Task) error {

@@ -32,7 +32,10 @@ func (l *ledger) settle(counter worker.Counter, figures step.Figures) {
 	if l.counts == nil {
 		l.counts = map[worker.Counter]step.Figures{}
 	}
-	before := l.counts[counter]
+	l.counts[counter] = greatest(l.counts[counter], figures)
+}
+
+func greatest(before, figures step.Figures) step.Figures {
 	most := step.Figures{
 		RowsOut: max(before.RowsOut, figures.RowsOut), RowsSkipped: max(before.RowsSkipped, figures.RowsSkipped),
 		RowsSetAside: max(before.RowsSetAside, figures.RowsSetAside), Broken: make([]int64, max(len(before.Broken), len(figures.Broken))),
@@ -41,7 +44,7 @@ func (l *ledger) settle(counter worker.Counter, figures step.Figures) {
 	for rule, rows := range figures.Broken {
 		most.Broken[rule] = max(most.Broken[rule], rows)
 	}
-	l.counts[counter] = most
+	return most
 }
 
 // Tally adds to an operator's figures what the client knows.
@@ -149,23 +152,27 @@ func parseReports(texts [][]byte) ([]worker.Report, error) {
 	return reports, nil
 }
 
-// hear takes in the reports of one query. A stage that was fused into two chains still counts once.
+// hear takes in the reports of one query. A stage that was fused into two chains still counts once. Of the
+// attempts of a task the fullest counts, since one that Spark gave up may take the rows that it had for all of them.
 func (j *Job) hear(reports []worker.Report) {
-	byChain := map[int]map[worker.Counter]step.Figures{}
+	type count struct {
+		worker.Counter
+		chain, partition int
+	}
+	byTask, byChain := map[count]step.Figures{}, map[count]step.Figures{}
 	for _, report := range reports {
-		if byChain[report.Chain] == nil {
-			byChain[report.Chain] = map[worker.Counter]step.Figures{}
-		}
-		totals := byChain[report.Chain]
 		for _, tally := range report.Tallies {
-			totals[tally.Counter] = worker.Sum(totals[tally.Counter], tally.Figures)
+			own := count{tally.Counter, report.Chain, report.Partition}
+			byTask[own] = greatest(byTask[own], tally.Figures)
 		}
 		j.repeat(report)
 	}
-	for _, totals := range byChain {
-		for counter, figures := range totals {
-			j.ledger.settle(counter, figures)
-		}
+	for own, figures := range byTask {
+		own.partition = 0
+		byChain[own] = worker.Sum(byChain[own], figures)
+	}
+	for own, figures := range byChain {
+		j.ledger.settle(own.Counter, figures)
 	}
 }
 

@@ -27,7 +27,7 @@ const Version = 1
 const (
 	// Marker is there for as long as the job runs.
 	Marker = "running"
-	// ReportsFolder takes the Report of each task whose rows go on to Spark.
+	// ReportsFolder takes the Report of each attempt whose rows go on to Spark.
 	ReportsFolder = "reports"
 	rowsFolder    = "rows"
 )

@@ -3,10 +3,11 @@ package worker
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/google/uuid"
 
 	"github.com/weft/weft/abi"
 	"github.com/weft/weft/host/diag"
@@ -66,7 +67,7 @@ func (r *run) do(ctx context.Context, received *pipe, out io.Writer) error {
 	}
 	// The report goes first, since a reader may stop at the last row.
 	if len(r.report.Tallies)+len(r.report.Warnings)+len(r.report.Logs) > 0 {
-		location := store.Join(r.setup.Location, ReportsFolder, fmt.Sprintf("%d-%d.json", r.chain.ID, r.report.Partition))
+		location := store.Join(r.setup.Location, ReportsFolder, uuid.NewString()+".json")
 		text, err := r.reported()
 		if err == nil {
 			err = store.WriteFile(ctx, r.Staging, location, text, false)
