@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"maps"
 	"os"
 	"path"
@@ -67,15 +69,29 @@ func (j *Job) ready(ctx context.Context) error {
 	return err
 }
 
-// ship names a file by its path, size and time, which is much quicker than by its content.
 func (j *Job) ship(ctx context.Context, file string) (name string, err error) {
-	info, err := os.Stat(file)
-	if err != nil {
+	if name, err = shippedName(file); err != nil {
 		return "", fmt.Errorf("cannot send a file to the executors: %w", err)
 	}
-	identity := sha256.Sum256(fmt.Appendf(nil, "%s %d %d", file, info.Size(), info.ModTime().UnixNano()))
-	name = fmt.Sprintf("weft-%x", identity[:12])
 	return name, j.options.Driver.Ship(ctx, name, file)
+}
+
+// shippedName goes by a file's path, size, time and checksum, which is much quicker than a hash of its content. The
+// checksum tells builds apart where all files have one time, as in some images.
+func shippedName(location string) (string, error) {
+	file, err := os.Open(location)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	checksum := crc32.NewIEEE()
+	_, err = io.Copy(checksum, file)
+	identity := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d", location, info.Size(), info.ModTime().UnixNano(), checksum.Sum32()))
+	return fmt.Sprintf("weft-%x", identity[:12]), err
 }
 
 func (j *Job) shipBytes(ctx context.Context, content []byte) (name string, err error) {
