@@ -7,12 +7,12 @@ neither process can block the other and nothing reads Spark's input once the tas
 import base64
 import contextlib
 import errno
-import fcntl
 import itertools
 import json
 import os
 import selectors
 import shutil
+import stat
 import struct
 import subprocess
 import tempfile
@@ -53,12 +53,11 @@ def work(job: dict[str, Any], chain: bytes, partition: int, batches: Batches) ->
     cores = max(int(context.cpus()), 1) if context else 1
     memory = job["memory"] or cores * MEMORY_PER_CORE
     folders = (os.environ.get("SPARK_LOCAL_DIRS") or tempfile.gettempdir()).split(",")
-    shared = os.path.join(folders[0], f"weft-{os.getuid()}")
-    os.makedirs(shared, mode=0o700, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(prefix="weft-", dir=folders[partition % len(folders)]) as own,
         tempfile.TemporaryFile(dir=own) as log,
     ):
+        shared = private(os.path.join(folders[0], f"weft-{os.getuid()}")) or own
         hello = {
             "common": job,
             "chain": base64.b64encode(chain).decode(),
@@ -73,6 +72,14 @@ def work(job: dict[str, Any], chain: bytes, partition: int, batches: Batches) ->
             yield from exchange(process, parts(json.dumps(hello).encode(), batches), log)
         finally:
             stop(process)
+
+
+def private(folder: str) -> str | None:
+    """Makes a folder for code that tasks will run. It is of no use if another user has made it, or can write in it."""
+    with contextlib.suppress(FileExistsError):
+        os.mkdir(folder, 0o700)
+    info = os.lstat(folder)
+    return folder if stat.S_ISDIR(info.st_mode) and info.st_uid == os.getuid() and not info.st_mode & 0o022 else None
 
 
 def executable(path: str, shared: str) -> str:
@@ -169,6 +176,8 @@ def narrow(kind: pa.DataType) -> pa.DataType:
 
 
 def exchange(process: "subprocess.Popen[bytes]", sending: Iterator[memoryview], log: IO[bytes]) -> Batches:
+    import fcntl  # not at the top, since the driver loads this file too, and may be on Windows
+
     assert process.stdin and process.stdout
     to_worker, from_worker = process.stdin.fileno(), process.stdout.fileno()
     os.set_blocking(to_worker, False)
