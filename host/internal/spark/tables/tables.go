@@ -29,10 +29,11 @@ type writer struct {
 // Writes reports whether a Write operator is a lake table's.
 func Writes(op *plan.Op) bool { return target.Writes(op) }
 
-// Shuffles reports whether a target is a lake table that may deal its rows among tasks by their values.
+// Shuffles reports whether a target is a lake table that may deal its rows among tasks by their values, without
+// keeping them first. One that looks for their keys in an earlier version does keep them.
 func Shuffles(opened step.Target) bool {
 	w, ok := opened.(*writer)
-	return ok && (w.shape.Divided || w.shape.Operation == table.Merge)
+	return ok && !w.shape.Matches && (w.shape.Divided || w.shape.Operation == table.Merge)
 }
 
 // Open starts the writing of a Write operator.
