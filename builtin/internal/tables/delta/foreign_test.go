@@ -90,6 +90,31 @@ func TestChangesOfOneBaseAgreeOnPhysicalNames(t *testing.T) {
 	}
 }
 
+func TestAColumnThatComesBackHasNoneOfItsOldValues(t *testing.T) {
+	for _, mode := range []string{"name", "id"} {
+		tb, names := mappedTable(t.TempDir(), mode), map[string]bool{}
+		without := *must(tb.Snapshot(ctx, 1)).(*snapshot).metadata
+		for _, columns := range []string{"x bigint, y int", "x bigint, y int", "x bigint, y string"} {
+			// Another writer drops the column, which leaves the files, and the schema as it once was.
+			without.Configuration = latest(tb).(*snapshot).metadata.Configuration
+			foreignCommit(tb, action{Metadata: &without})
+			must(0, write(tb, define(columns), table.Commit{Operation: table.Append}))
+			names[latest(tb).(*snapshot).storedName(1)] = true
+			for _, batch := range contents(latest(tb)) {
+				if batch.Columns[1].NullCount() != batch.Rows {
+					t.Errorf("%s: %s has old values", mode, columns)
+				}
+			}
+			if strings.HasSuffix(columns, " int") {
+				must(0, appendRows(tb, define(columns), []any{3, 4}))
+			}
+		}
+		if len(names) != 3 {
+			t.Errorf("%s: three columns have the names %v", mode, names)
+		}
+	}
+}
+
 func TestWidenedTypes(t *testing.T) {
 	tb := tableAt(t.TempDir())
 	must(0, appendRows(tb, define("a int, b float, c date, d decimal(4,2), e int, f int, g array<smallint>"), []any{1, float32(1.5), 1, 125, 2, 3, []any{4}}))

@@ -30,6 +30,7 @@ func init() {
 			{Name: "repeat", Plan: repeat},
 			{Name: "count", Plan: count, NeedsOutput: true},
 			{Name: "label", Plan: label, MinInputs: 2},
+			{Name: "pair", Plan: pair, MinInputs: 2},
 		},
 		Functions: []guest.Function{{Name: "twice", Args: []string{"n bigint"}, Result: "bigint", Call: twice}},
 	})
