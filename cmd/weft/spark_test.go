@@ -46,6 +46,7 @@ func TestIntegrationSpark(t *testing.T) {
 			runOnSpark(t, cluster, sample, map[string]string{engineVariable: "spark"})
 		})
 	}
+	t.Run("killed", func(t *testing.T) { killExecutors(t, cluster) })
 }
 
 func scriptsIn(t *testing.T, folder string) []string {
