@@ -170,8 +170,9 @@ func TestWhatSparkIsAsked(t *testing.T) {
 		"an aggregate counts the rows that it takes": {
 			total(named("f", where(l, "a > 1")), "sum(a)"), `count\(1\) AS rows .* add up rows for f$`, "count f",
 		},
-		"a failing constant waits for a row": {only(l, "2147483647 + 1"), `computes \+`, "2147483647"},
-		"rows need no columns":               {total(plan.NewProject(l, nil, nil), "count(*)"), `SELECT true AS present .*count\(1\)`, ""},
+		"a failing constant waits for a row":     {only(l, "2147483647 + 1"), `computes \+`, "2147483647"},
+		"a target counts the rows that it takes": {plan.NewWrite(named("f", where(l, "a > 1")), "out", nil), `\(a > 1\)`, "count f"},
+		"rows need no columns":                   {total(plan.NewProject(l, nil, nil), "count(*)"), `SELECT true AS present .*count\(1\)`, ""},
 		"secrets stay out of SQL": {
 			plan.NewProject(l, []string{"is hunter2"}, bind(l, plan.Scalars, "s = 'hunter2'")), "computes a secret", "hunter2",
 		},

@@ -112,5 +112,9 @@ func (o *operator) write(in relation) (err error) {
 			return err
 		}
 	}
-	return o.targets[o.Op].Fill(o.ctx, in.Relation)
+	target := o.targets[o.Op]
+	if err = target.Fill(o.ctx, in.Relation); err == nil && o.owed != nil {
+		o.job.Tally(o.owed.Op, step.Figures{RowsOut: target.Rows()})
+	}
+	return err
 }

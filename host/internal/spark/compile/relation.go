@@ -131,8 +131,8 @@ func (o *operator) counted(in relation, err error) (relation, error) {
 	if err != nil || !o.reported {
 		return in, err
 	}
-	if o.grouper != nil && !in.fromWorker { // A count ends Spark's generated code, so it is cheaper after the grouping.
-		o.grouper.owed = o
+	if o.counter != nil && !in.fromWorker { // A count ends Spark's generated code, so a grouping or a target does it for less.
+		o.counter.owed = o
 		return in, nil
 	}
 	rows, err := o.job.Count(o.ctx, o.Op, in.Relation)

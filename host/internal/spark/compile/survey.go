@@ -26,8 +26,9 @@ type operator struct {
 	reported bool
 	// feedsClass is set if a class takes its rows where they lie, so that they need not pass through Spark.
 	feedsClass bool
-	// grouper is the aggregate that takes all its rows, if one does, and owed an operator whose rows this one has to count.
-	grouper, owed *operator
+	// counter is the aggregate or the target that takes all its rows, if one does, and owed an operator whose rows this
+	// one has to count.
+	counter, owed *operator
 
 	result   *relation
 	rejected step.Relation
@@ -81,9 +82,9 @@ func (o *operator) askInputs() {
 		case limits:
 			input.wanted = limit.Rows
 		case is[*plan.Project](o.Op):
-			input.wanted, input.grouper = o.wanted, o.grouper
-		case is[*plan.Aggregate](o.Op) && !o.limited:
-			input.grouper = o
+			input.wanted, input.counter = o.wanted, o.counter
+		case is[*plan.Aggregate](o.Op) && !o.limited, is[*plan.Write](o.Op):
+			input.counter = o
 		}
 	}
 }

@@ -44,6 +44,8 @@ type Target interface {
 	Ordered() bool
 	// Fill has all the rows written, and leaves the stage closed.
 	Fill(ctx context.Context, rows Relation) error
+	// Rows counts those that Fill was given.
+	Rows() int64
 	// Stage is for the host to commit or abort. It is nil in a dry job.
 	Stage() plan.Stage
 }

@@ -16,6 +16,7 @@ type target struct {
 	op    *plan.Op
 	label string
 	stage plan.Stage
+	rows  int64
 }
 
 // Open starts the writing of a Write operator.
@@ -41,6 +42,8 @@ func (*target) Ordered() bool { return true }
 
 func (t *target) Stage() plan.Stage { return t.stage }
 
+func (t *target) Rows() int64 { return t.rows }
+
 func (t *target) Fill(ctx context.Context, rows step.Relation) error {
 	schema := t.op.Inputs[0].Schema
 	staged, err := t.job.Fetch(ctx, t.op, rows, len(schema))
@@ -58,7 +61,8 @@ func (t *target) Fill(ctx context.Context, rows step.Relation) error {
 		return err
 	}
 	figures := options.Stats.Snapshot()
-	t.job.Tally(t.op, step.Figures{RowsOut: figures[len(figures)-1].RowsOut})
+	t.rows = figures[len(figures)-1].RowsOut
+	t.job.Tally(t.op, step.Figures{RowsOut: t.rows})
 	return nil
 }
 

@@ -22,8 +22,9 @@ type writer struct {
 	shape merge.Shape
 	// spread is nil in a dry job.
 	spread *target.Spread
-	// counted says that some step has counted the input.
+	// counted says that some step has counted the input, as so many rows.
 	counted bool
+	rows    int64
 }
 
 // Writes reports whether a Write operator is a lake table's.
@@ -74,6 +75,8 @@ func (w *writer) Stage() plan.Stage {
 	}
 	return w.spread.Stage()
 }
+
+func (w *writer) Rows() int64 { return w.rows }
 
 func (w *writer) Fill(ctx context.Context, rows step.Relation) (err error) {
 	if !w.Ordered() {
@@ -129,6 +132,9 @@ func (w *writer) run(ctx context.Context, work step.Work, p params) (step.Result
 	for i, note := range result.Notes {
 		if err := json.Unmarshal(note, &reports[i]); err != nil {
 			return result, nil, fmt.Errorf("internal error: a task's report cannot be read: %w", err)
+		}
+		if p.Input {
+			w.rows += reports[i].Rows
 		}
 	}
 	accepted, err := w.spread.Accept(reports)
