@@ -8,12 +8,16 @@ import (
 	"github.com/weft/weft/host/vec"
 )
 
+// longestName cuts the names that spell out a whole expression.
+const longestName = 40
+
 // Names returns what a schema's columns are called in SQL: their own names, as far as those are plain and distinct.
 // A name depends only on its column and those before it. Each needs Quote, since it may be a keyword.
 func Names(schema vec.Schema) []string {
 	names, taken := make([]string, len(schema)), map[string]bool{}
 	for i, field := range schema {
-		base := cmp.Or(strings.TrimLeft(strings.Map(plainRune, field.Name), "_"), "c")
+		base := strings.Join(strings.FieldsFunc(field.Name, isSeparator), "_")
+		base = cmp.Or(base[:min(len(base), longestName)], "c")
 		name := base
 		for n := i; taken[strings.ToLower(name)]; n++ {
 			name = base + "_" + strconv.Itoa(n)
@@ -23,11 +27,8 @@ func Names(schema vec.Schema) []string {
 	return names
 }
 
-func plainRune(r rune) rune {
-	if ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9') {
-		return r
-	}
-	return '_'
+func isSeparator(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
 }
 
 // Quote returns a name as an identifier.
