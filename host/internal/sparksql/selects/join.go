@@ -64,7 +64,8 @@ func (s *Select) afterKeys(join Join) sparksql.Text {
 // Explode adds, to the columns that expressions see, a position from 0 and then the fields of each element. It returns
 // where the position stands.
 func (s *Select) Explode(spec *plan.Explode, fields vec.Schema) int {
-	view, call := "LATERAL VIEW ", sparksql.Text{}
+	view := "LATERAL VIEW "
+	var call sparksql.Text
 	if spec.Collection != nil {
 		call = sparksql.Concat("posexplode(", s.print(spec.Collection), ")")
 	} else {
