@@ -77,7 +77,7 @@ func (s *session) vet(roots []*plan.Op) error {
 
 // staging returns the store that holds the cluster's staging path.
 func (s *session) staging() (store.Store, error) {
-	files, err := s.run.Lake.Store(context.WithoutCancel(s.ctx), s.cluster.Staging)
+	files, err := s.run.Lake.TrustedStore(context.WithoutCancel(s.ctx), s.cluster.Staging)
 	if err != nil {
 		return nil, fmt.Errorf("the cluster's staging: %w", err)
 	}

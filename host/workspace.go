@@ -90,6 +90,7 @@ func LoadAll(files []string, r *registry.Registry, options Options) (loaded []*P
 }
 
 func (w *Workspace) load(file string, options Options) (*Pipeline, error) {
+	w = w.apart()
 	read, err := w.config.Load(file, options.Params)
 	if err != nil {
 		return nil, err

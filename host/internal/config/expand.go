@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/plan"
 )
 
@@ -22,8 +23,10 @@ type expander struct {
 	root       string
 	secrets    *Redactor
 	references references
-	params     map[string]*param
-	names      []string
+	// bounds hold for a pipeline's own text, and not for weft.toml.
+	bounds *confine.Bounds
+	params map[string]*param
+	names  []string
 	// added counts the bytes put in, since parameters made of parameters can grow without bound.
 	added int
 	// inQuery leaves ${columnList} for the source to fill in.
@@ -188,6 +191,9 @@ func (e *expander) readSecret(path string) (string, error) {
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(e.root, path)
+	}
+	if err := e.bounds.Check(filepath.ToSlash(path), confine.Read); err != nil {
+		return "", err
 	}
 	data, err := readLimited(path, maxSecretBytes)
 	return strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n"), err

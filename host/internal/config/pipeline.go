@@ -82,6 +82,7 @@ func (w *Workspace) Decode(path string, document plan.Value, overrides map[strin
 	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings(), source: document.Span.Source, overrides: overrides, used: map[string]string{}}
 	document, p.Problems = Check(document, PipelineOptions())
 	e := p.expander()
+	e.bounds = w.Bounds
 	p.Problems = append(p.Problems, e.declare(document.Get("params"), overrides)...)
 	p.Params = e.names
 	p.describe(document, e)
@@ -94,6 +95,7 @@ func (w *Workspace) Decode(path string, document plan.Value, overrides map[strin
 		p.Problems.Add(diag.Errorf(own.KeySpan, "a pipeline cannot set %s", AllowUnsandboxed).
 			WithHint("an administrator sets it in " + WorkspaceFile + ", under [config] or [domains.NAME.config]"))
 	}
+	p.confineCatalog()
 	p.Zone, _ = ParseZone(p.Settings["time_zone"].String()) // checked when it was set
 	failures := 0
 	for _, table := range document.Get("nodes").Items() {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/store"
 )
@@ -26,7 +27,9 @@ type Workspace struct {
 	Catalog string
 	// Secrets knows every secret that was read for the workspace or its pipelines.
 	Secrets *Redactor
-	marked  bool
+	// Bounds is nil unless the workspace is Confined.
+	Bounds *confine.Bounds
+	marked bool
 	// file is not expanded, so that a pipeline needs only the secrets of its own domain.
 	file       plan.Value
 	references references

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/internal/catalog"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/internal/pin"
 	"github.com/weft/weft/host/registry"
 	"github.com/weft/weft/host/store"
@@ -66,8 +67,20 @@ func (l *Lake) DefaultLocation(name string) (string, error) {
 	return store.Join(warehouse, strings.Split(name, ".")...), err
 }
 
-// Store returns the store of a location.
+// Store returns the store of a location, held to the workspace's bounds.
 func (l *Lake) Store(ctx context.Context, location string) (store.Store, error) {
+	if err := l.workspace.Bounds.Check(location, confine.Read); err != nil {
+		return nil, err
+	}
+	files, err := l.TrustedStore(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return l.workspace.Bounds.Store(files), nil
+}
+
+// TrustedStore returns the store of a location that weft.toml names for weft's own use.
+func (l *Lake) TrustedStore(ctx context.Context, location string) (store.Store, error) {
 	scheme := store.Scheme(location)
 	for _, provider := range slices.Backward(l.registry.Stores) {
 		if slices.Contains(provider.Schemes, scheme) {

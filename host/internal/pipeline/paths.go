@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/store"
@@ -182,6 +183,8 @@ func (g *Graph) checkTargets() {
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would overwrite a workspace's settings", w.Path.Value))
 		case isToml && g.amongRegistrations(w.Location):
 			g.report(n, diag.Errorf(w.Path.Span, "writing %s would change the registration of an extension", w.Path.Value))
+		case isToml:
+			g.report(n, diag.At(w.Path.Span, g.File.Workspace.Bounds.Check(w.Location, confine.Write)))
 		}
 	}
 }

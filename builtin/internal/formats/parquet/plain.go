@@ -13,13 +13,18 @@ import (
 	"github.com/weft/weft/builtin/internal/stores/local"
 	"github.com/weft/weft/host/expr"
 	"github.com/weft/weft/host/format"
+	"github.com/weft/weft/host/store"
 	"github.com/weft/weft/host/vec"
 )
 
 func (d *dataset) EachPlainParquet(_ context.Context, request format.Request, visit parts.Visit) (bool, error) {
 	f := d.file
+	files := f.source.Store
+	if guarded, ok := files.(interface{ Unwrap() store.Store }); ok {
+		files = guarded.Unwrap() // its guard has let the file be opened
+	}
 	// Another store may keep the file elsewhere than its location says.
-	if _, isLocal := f.source.Store.(local.Store); !isLocal {
+	if _, isLocal := files.(local.Store); !isLocal {
 		return false, nil
 	}
 	stored, columns := schemaOf(f.fields), make([]*expr.Expr, len(request.Columns))
