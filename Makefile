@@ -7,7 +7,7 @@ export CGO_ENABLED = 0
 # Leaving out debug symbols halves the linking, and the linter runs vet.
 TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
-.PHONY: build demo docs test test-race test-integration lint bench clean
+.PHONY: build demo docs starter test test-race test-integration lint bench clean
 
 build:
 	$(GO) build -ldflags=-s -o bin/weft ./cmd/weft
@@ -23,6 +23,13 @@ demo: build
 # The pages that are made from the declarations of functions and nodes.
 docs:
 	$(TEST) ./host/internal/reference -count=1 -update
+
+# The plugin that "weft init" writes. It is committed, so that Go alone builds weft. This needs clang and lld.
+STARTER = host/internal/starter/workspace
+starter: build
+	bin/weft plugin build $(STARTER)/plugins/privacy
+	chmod 644 $(STARTER)/plugins/privacy/privacy.wasm
+	mv $(STARTER)/plugins/privacy/privacy.wasm $(STARTER)/extensions/privacy/
 
 test:
 	$(TEST) ./...

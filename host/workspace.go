@@ -14,7 +14,6 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/pipeline"
-	"github.com/weft/weft/host/internal/plugin/scaffold"
 	"github.com/weft/weft/host/registry"
 )
 
@@ -36,9 +35,6 @@ func Open(path string, r *registry.Registry) (*Workspace, error) {
 	}
 	return &Workspace{opened, r}, nil
 }
-
-// Init writes a small workspace, whose pipelines run as they are, into a folder. It replaces no file.
-func Init(dir string) error { return invalid(scaffold.Workspace(dir)) }
 
 // Root returns the absolute path of the folder at which relative paths start.
 func (w *Workspace) Root() string { return w.config.Root }

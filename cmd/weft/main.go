@@ -91,6 +91,7 @@ pipeline is invalid, in which case nothing was written.`,
 		a.stateCommand(),
 		a.runsCommand(),
 		a.functionsCommand(),
+		a.jsonSchemaCommand(),
 		a.pluginCommand(),
 		a.workerCommand(),
 	)

@@ -97,7 +97,7 @@ func (p Portable) open(r references) (*Pipeline, error) {
 		return nil, err
 	}
 	w := &Workspace{Root: p.Root, Secrets: &Redactor{}, marked: true, references: r}
-	w.file, _ = Check(file, workspaceOptions()) // for the defaults: the whole file was checked
+	w.file, _ = Check(file, WorkspaceOptions()) // for the defaults: the whole file was checked
 	_, _ = w.Warehouse()                        // so that its secrets are known; if it fails, the plan has no table there
 	document, err := Parse(p.Name, []byte(p.Text))
 	if err != nil {

@@ -60,6 +60,18 @@ func settings() []setting {
 	}, slices.Concat(cloudSettings(), icebergSettings())...)
 }
 
+// SettingOptions are the keys of [config], in each of their spellings. Spark's own are not among them.
+func SettingOptions() (options []plan.Option) {
+	for _, declared := range settings() {
+		if options = append(options, declared.Option); declared.alias != "" {
+			other := declared.Option
+			other.Name = declared.alias
+			options = append(options, other)
+		}
+	}
+	return options
+}
+
 func positive(v plan.Value) error {
 	if v.Int() < 1 {
 		return errors.New("it must be at least 1")

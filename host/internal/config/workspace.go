@@ -35,7 +35,8 @@ type Workspace struct {
 	references references
 }
 
-func workspaceOptions() []plan.Option {
+// WorkspaceOptions are the keys at the top of weft.toml.
+func WorkspaceOptions() []plan.Option {
 	config := plan.Option{Name: "config", Kind: plan.Any, Keyed: true, Summary: "Settings for pipelines."}
 	return []plan.Option{
 		{Name: "catalog", Summary: "The URL of a PostgreSQL database that holds the catalog, in place of SQLite in .weft."},
@@ -73,7 +74,7 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 		w.hideRemote(cluster.Get("remote").String())
 	}
 	var problems diag.List
-	if w.file, problems = Check(w.file, workspaceOptions()); len(problems) == 0 {
+	if w.file, problems = Check(w.file, WorkspaceOptions()); len(problems) == 0 {
 		problems = w.checkClusters() // a misspelt master is one error, not two
 	}
 	for _, owner := range append([]plan.Value{w.file}, w.file.Get("domains").Items()...) {

@@ -13,7 +13,7 @@ type object = map[string]any
 
 // Schema returns the JSON Schema of a pipeline file.
 func Schema(nodes []plan.Node) (string, error) {
-	definitions := object{"parameter": object{"type": "string", "pattern": `\$\{`}}
+	definitions := sharedDefinitions()
 	var types []string
 	var cases []object
 	for _, node := range nodes {
@@ -25,8 +25,29 @@ func Schema(nodes []plan.Node) (string, error) {
 		})
 	}
 	node := object{"type": "object", "required": []string{"type"}, "properties": object{"type": orParameter(object{"enum": types})}, "allOf": cases}
-	root := table(config.PipelineOptions(), object{"nodes": object{"type": "object", "minProperties": 1, "additionalProperties": node}})
-	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", "A weft pipeline", definitions
+	return document("A weft pipeline", definitions, table(config.PipelineOptions(), object{
+		"nodes": object{"type": "object", "minProperties": 1, "additionalProperties": node}, "config": ref("config"),
+	}))
+}
+
+// WorkspaceSchema returns the JSON Schema of weft.toml.
+func WorkspaceSchema() (string, error) {
+	options := config.WorkspaceOptions()
+	domains := options[slices.IndexFunc(options, func(o plan.Option) bool { return o.Name == "domains" })]
+	described := property(domains)
+	described["additionalProperties"] = table(domains.Fields, object{"config": ref("config")})
+	return document("A weft workspace", sharedDefinitions(), table(options, object{"config": ref("config"), "domains": described}))
+}
+
+func sharedDefinitions() object {
+	settings := table(config.SettingOptions(), object{})
+	settings["description"] = "Settings. A pipeline's override its domain's, which override the workspace's."
+	settings["patternProperties"] = object{`^spark(\.|$)`: object{"description": "A setting of Spark."}}
+	return object{"parameter": object{"type": "string", "pattern": `\$\{`}, "config": settings}
+}
+
+func document(title string, definitions, root object) (string, error) {
+	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", title, definitions
 	text, err := json.MarshalIndent(root, "", "  ")
 	return string(text) + "\n", err
 }

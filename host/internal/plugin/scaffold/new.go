@@ -92,12 +92,3 @@ func write(dir string, files map[string][]byte) error {
 	}
 	return nil
 }
-
-// Workspace writes a small workspace into a folder, unless that would replace a file.
-func Workspace(dir string) error {
-	files := map[string][]byte{}
-	if err := addTemplates(files, "workspace", strings.NewReplacer()); err != nil {
-		return err
-	}
-	return write(dir, files)
-}
