@@ -26,6 +26,7 @@ type Pipeline struct {
 	ComputeCluster string
 	// Timeout is 0 for none.
 	Timeout  time.Duration
+	Schedule Schedule
 	Params   []string
 	Settings Settings
 	Zone     *time.Location
@@ -47,17 +48,18 @@ type Node struct {
 
 // PipelineOptions are the keys at the top of a pipeline file.
 func PipelineOptions() []plan.Option {
-	return []plan.Option{
+	return slices.Concat([]plan.Option{
 		{Name: "name", Summary: "The pipeline's name; by default its file's."},
 		{Name: "domain", Summary: "The domain whose settings and plugins it uses."},
 		{Name: "comment", Summary: "What it is for."},
 		{Name: "tags", List: true, Summary: "Words to find it by."},
+	}, scheduleOptions(), []plan.Option{
 		{Name: "timeout", Summary: "How long a run may take."},
 		{Name: "compute_cluster", Summary: "The cluster in weft.toml that runs it under --engine spark."},
 		{Name: "params", Kind: plan.Any, Keyed: true, Summary: "Values for ${name}."},
 		{Name: "config", Kind: plan.Any, Keyed: true, Summary: "Settings that override the domain's and the workspace's."},
 		{Name: "nodes", Kind: plan.Any, Keyed: true, Required: true, Summary: "A table for each node, such as [nodes.orders]."},
-	}
+	})
 }
 
 // Load reads a pipeline file. Overrides replace the values of the parameters that it declares. The error is for a
@@ -80,12 +82,14 @@ func (w *Workspace) Load(file string, overrides map[string]string) (*Pipeline, e
 // Decode is Load for a document that is already parsed.
 func (w *Workspace) Decode(path string, document plan.Value, overrides map[string]string) *Pipeline {
 	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings(), source: document.Span.Source, overrides: overrides, used: map[string]string{}}
+	p.Schedule.Wanted = document.Get("run_interval").IsSet() || document.Get("cron").IsSet()
 	document, p.Problems = Check(document, PipelineOptions())
 	e := p.expander()
 	e.bounds = w.Bounds
 	p.Problems = append(p.Problems, e.declare(document.Get("params"), overrides)...)
 	p.Params = e.names
 	p.describe(document, e)
+	p.readSchedule(document, e)
 	p.configure(w.file.Get("config"), p.expander())
 	p.configure(w.file.Get("domains").Get(p.Domain).Get("config"), p.expander())
 	allowed := p.Settings[AllowUnsandboxed]

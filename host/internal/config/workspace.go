@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/confine"
@@ -25,6 +26,8 @@ type Workspace struct {
 	Root, Extensions string
 	// Catalog is the URL of a PostgreSQL catalog, or "" for the embedded one.
 	Catalog string
+	// RunRetention is how long runs are kept, or 0 for ever.
+	RunRetention time.Duration
 	// Secrets knows every secret that was read for the workspace or its pipelines.
 	Secrets *Redactor
 	// Bounds is nil unless the workspace is Confined.
@@ -42,6 +45,7 @@ func WorkspaceOptions() []plan.Option {
 		{Name: "catalog", Summary: "The URL of a PostgreSQL database that holds the catalog, in place of SQLite in .weft."},
 		{Name: "user_extensions_base_path", Default: "extensions", Summary: "The folder of registered plugins."},
 		{Name: "warehouse", Default: "warehouse", Summary: "The folder or URL under which tables lie."},
+		retentionOption(),
 		config,
 		{Name: "connections", Kind: plan.Table, Keyed: true, Summary: "Databases, by name.", Fields: []plan.Option{
 			{Name: "url", Required: true, Summary: "postgres://..., mysql://... or sqlite:PATH."},
@@ -84,6 +88,7 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 		problems = append(problems, Settings{}.apply(plain)...)
 	}
 	problems = append(problems, w.readCatalog()...)
+	problems = append(problems, w.readRetention()...)
 	w.Extensions = w.Path(w.expander().value(w.file.Get("user_extensions_base_path"), &problems).String())
 	if len(problems) > 0 {
 		return nil, w.Secrets.Diagnostics(problems)
