@@ -28,7 +28,12 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/spf13/afero v1.15.0 // indirect
+require (
+	github.com/chromedp/cdproto v0.161.4 // indirect
+	github.com/chromedp/chromedp v0.24.8 // indirect
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
+	github.com/spf13/afero v1.15.0 // indirect
+)
 
 require (
 	github.com/jackc/pgio v1.0.0 // indirect
@@ -153,3 +158,5 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 	modernc.org/sqlite v1.64.0
 )
+
+ignore ./host/console/web/node_modules
