@@ -7,10 +7,19 @@ export CGO_ENABLED = 0
 # Leaving out debug symbols halves the linking, and the linter runs vet.
 TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
-.PHONY: build demo docs starter test test-race test-integration lint bench clean
+.PHONY: build console demo docs starter test test-race test-integration lint bench clean
 
 build:
 	$(GO) build -ldflags=-s -o bin/weft ./cmd/weft
+
+WEB = host/console/web
+
+# The console's assets are committed, so that Go alone builds weft. Only this and lint need Node.
+console: $(WEB)/node_modules/.package-lock.json
+	npm --prefix $(WEB) run --silent build
+
+$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
+	npm --prefix $(WEB) ci --ignore-scripts
 
 # The example runs in a copy, so that the checkout stays clean.
 demo: build
@@ -43,11 +52,12 @@ test-integration:
 	$(TEST) -tags integration -run '^TestIntegration' ./...
 
 # A cache shared with another checkout would replay its findings, without the comments that excuse them.
-lint:
+lint: $(WEB)/node_modules/.package-lock.json
 	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run
 	ruff check --config .ruff.toml .
 	ruff format --check --config .ruff.toml .
 	mypy --config-file .mypy.ini
+	npm --prefix $(WEB) run --silent check
 
 bench: build
 	$(PYTHON) cmd/bench/bench.py $(BENCH)

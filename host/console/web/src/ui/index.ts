@@ -1,0 +1,10 @@
+export { Badge, isActive, StatusBadge } from "./badge";
+export { Button, IconButton } from "./button";
+export { ConfirmDialog, Dialog } from "./dialog";
+export { Checkbox, Field, Select, TextInput } from "./field";
+export { Icon, type IconName } from "./icon";
+export { Facts, PageHeader, Section, Time } from "./page";
+export { CellValue, RowsTable } from "./rows";
+export { Diagnostics, Empty, ErrorState, Loaded, Loading, Notice } from "./states";
+export { Tabs } from "./tabs";
+export { toast, Toasts, useAction } from "./toast";
