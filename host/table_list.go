@@ -48,6 +48,21 @@ func (w *Workspace) Tables(ctx context.Context) (tables []TableInfo, err error) 
 	return tables, err
 }
 
+// Table returns what Tables would list under a name, or nil.
+func (w *Workspace) Table(ctx context.Context, name string) (found *TableInfo, err error) {
+	err = w.withTables(ctx, func(t *tableWork) error {
+		entry, err := t.entry(name)
+		if err != nil {
+			return err
+		}
+		if info, own, isTable := t.describe(entry); isTable && (own == nil || own.Name == entry.Name) {
+			found = &info
+		}
+		return context.Cause(ctx)
+	})
+	return found, err
+}
+
 // describe reads a table, and also returns its entry as the table itself has it, or nil if it cannot have one.
 func (t *tableWork) describe(entry catalog.Table) (info TableInfo, fresh *catalog.Table, isTable bool) {
 	hide := t.config.Secrets.Text

@@ -92,6 +92,8 @@ pipeline is invalid, in which case nothing was written.`,
 		a.runsCommand(),
 		a.functionsCommand(),
 		a.jsonSchemaCommand(),
+		a.serveCommand(),
+		a.tokenCommand(),
 		a.pluginCommand(),
 		a.workerCommand(),
 	)

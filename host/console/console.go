@@ -2,12 +2,16 @@
 package console
 
 import (
-	"crypto/rand"
+	"cmp"
+	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
+	"time"
 
 	"github.com/weft/weft/host"
+	"github.com/weft/weft/host/internal/access"
+	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/registry"
 )
 
@@ -24,6 +28,8 @@ type Options struct {
 	Version string
 	// Log, if set, is told of requests and runs.
 	Log *slog.Logger
+	// Runs say how pipelines are run, on request and by their schedules.
+	Runs host.RunnerOptions
 }
 
 // Server is an http.Handler.
@@ -31,10 +37,14 @@ type Server struct {
 	options Options
 	log     *slog.Logger
 	// root is the workspace's absolute path.
-	root       string
-	mux        *http.ServeMux
-	adminToken string
-	callers    map[string]caller
+	root        string
+	runner      *host.Runner
+	mux         *http.ServeMux
+	adminToken  string
+	keys        keys
+	heavy       gate
+	requestTime time.Duration
+	requests    requestCounts
 }
 
 // New returns the server of a workspace. Close it after use.
@@ -43,26 +53,65 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, log: options.Log, root: w.Root(), mux: http.NewServeMux(), adminToken: rand.Text()}
-	if s.log == nil {
-		s.log = slog.New(slog.DiscardHandler)
+	s := &Server{
+		options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), root: w.Root(),
+		mux: http.NewServeMux(), heavy: newGate(), requestTime: requestTime,
 	}
-	s.callers = map[string]caller{s.adminToken: startCaller()}
+	settings, err := s.readConfig()
+	if err != nil {
+		return nil, err
+	}
+	s.keys.follow(settings)
+	s.keys.start, s.adminToken = access.NewToken(access.StartName, access.Grants{{Domain: allDomains, Role: admin}})
+	options.Runs.Logger = cmp.Or(options.Runs.Logger, s.log)
+	s.runner = w.Confined(options.AllowPaths...).NewRunner(options.Runs)
 	for _, route := range routes() {
-		method, path, _ := strings.Cut(route.pattern, " ")
-		s.mux.HandleFunc(method+" "+apiPrefix+path, func(w http.ResponseWriter, r *http.Request) { s.serveAPI(w, r, route) })
+		s.addRoute(route)
 	}
-	s.mux.Handle("/", pages())
+	s.handle("/api/", s.unknownRoute)
+	s.handle("GET /healthz", serveHealth)
+	s.handle("GET /metrics", s.serveMetrics)
+	s.handle("/", servePage)
 	return s, nil
 }
 
 // AdminToken returns a token that is admin of all domains, and is valid as long as the server.
 func (s *Server) AdminToken() string { return s.adminToken }
 
-// Close gives up what the server holds.
-func (s *Server) Close() {}
+// Schedule starts pipelines as they fall due, until the context ends.
+func (s *Server) Schedule(ctx context.Context) { s.runner.Schedule(ctx) }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+// StopRuns starts no more runs, gives those at work a grace period, cancels the rest, and returns when all are recorded.
+func (s *Server) StopRuns(grace time.Duration) { s.runner.Stop(context.Background(), grace) }
 
-// open reads the workspace as it now is.
-func (s *Server) open() (*host.Workspace, error) { return host.Open(s.root, s.options.Registry) }
+// Close cancels the runs that are left, and gives up what the server holds.
+func (s *Server) Close() {
+	s.StopRuns(0)
+	s.keys.current().Close()
+}
+
+// open reads the workspace as it now is, confined.
+func (s *Server) open() (*host.Workspace, error) {
+	w, err := host.Open(s.root, s.options.Registry)
+	if err != nil {
+		return nil, err
+	}
+	return w.Confined(s.options.AllowPaths...), s.checkRoot(w.Root())
+}
+
+// readConfig reads weft.toml as it now is, confined.
+func (s *Server) readConfig() (*config.Workspace, error) {
+	w, err := config.OpenWorkspace(s.root)
+	if err != nil {
+		return nil, err
+	}
+	return w.Confined(s.options.AllowPaths), s.checkRoot(w.Root)
+}
+
+// checkRoot keeps a server whose weft.toml has gone from serving a workspace further up.
+func (s *Server) checkRoot(root string) error {
+	if root != s.root {
+		return fmt.Errorf("%s is no longer a workspace of its own: it needs a %s", s.root, config.WorkspaceFile)
+	}
+	return nil
+}

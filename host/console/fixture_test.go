@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -122,12 +121,18 @@ func (f *fixture) token(role access.Role, domains ...string) string {
 	if len(domains) == 0 {
 		domains = []string{allDomains}
 	}
-	token, who := rand.Text(), caller{name: string(role)}
+	var grants access.Grants
 	for _, domain := range domains {
-		who.grants = append(who.grants, access.Grant{Domain: domain, Role: role})
+		grants = append(grants, access.Grant{Domain: domain, Role: role})
 	}
-	f.server.callers[token] = who
-	return token
+	// The first token of a role is named after it.
+	for name := string(role); ; name += "_" {
+		token, secret := access.NewToken(name, grants)
+		added, err := f.server.keys.current().AddToken(f.t.Context(), token)
+		if f.check(err); added {
+			return secret
+		}
+	}
 }
 
 // newRequest takes a path under /api/v1. The body is nil, a module as []byte, or a value to send as JSON.

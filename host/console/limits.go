@@ -1,6 +1,10 @@
 package console
 
-import "time"
+import (
+	"context"
+	"net/http"
+	"time"
+)
 
 // The limits of a request, which docs/serve.md states.
 const (
@@ -15,3 +19,29 @@ const (
 	mostWaiting = 32
 	requestTime = time.Minute
 )
+
+// gate bounds the heavy requests that are served, and those that wait.
+type gate struct{ admitted, served chan struct{} }
+
+func newGate() gate {
+	return gate{make(chan struct{}, mostHeavy+mostWaiting), make(chan struct{}, mostHeavy)}
+}
+
+func (g gate) enter(ctx context.Context) error {
+	select {
+	case g.admitted <- struct{}{}:
+		select {
+		case g.served <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			<-g.admitted
+		}
+	default:
+	}
+	return refuse(http.StatusTooManyRequests, "the server is busy with other previews and reads: try again shortly")
+}
+
+func (g gate) leave() {
+	<-g.served
+	<-g.admitted
+}

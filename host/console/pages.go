@@ -1,15 +1,49 @@
 package console
 
 import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
 	"embed"
-	"io/fs"
+	"fmt"
 	"net/http"
+	"path"
+	"strings"
+	"time"
 )
 
 //go:embed assets
 var assets embed.FS
 
-func pages() http.Handler {
-	files, _ := fs.Sub(assets, "assets") // the name is valid
-	return http.FileServerFS(files)
+// assetType does not ask the system, whose types for scripts may be wrong.
+func assetType(name string) string {
+	return cmp.Or(map[string]string{
+		".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
+	}[path.Ext(name)], "text/plain; charset=utf-8")
+}
+
+// servePage needs no token, since the assets are the same for everyone and hold no data.
+func servePage(e *exchange, r *http.Request) {
+	name := cmp.Or(strings.TrimPrefix(r.URL.Path, "/"), "index.html")
+	content, err := assets.ReadFile("assets/" + name)
+	if err != nil {
+		e.fail(notFound("such page"))
+		return
+	} else if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		e.Header().Set("Allow", "GET, HEAD")
+		e.fail(refuse(http.StatusMethodNotAllowed, "a page can only be read"))
+		return
+	}
+	text := string(content)
+	if name == "index.html" {
+		// The text editor writes a style sheet of its own, which it marks with this nonce.
+		nonce := rand.Text()
+		e.Header().Set("Content-Security-Policy", fmt.Sprintf(contentPolicy, " 'nonce-"+nonce+"'"))
+		text = strings.Replace(text, "</head>", `<meta name="csp-nonce" content="`+nonce+`" /></head>`, 1)
+	} else {
+		e.Header().Set("Cache-Control", "no-cache")
+		e.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+	}
+	e.Header().Set("Content-Type", assetType(name))
+	http.ServeContent(e, r, name, time.Time{}, strings.NewReader(text))
 }

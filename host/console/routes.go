@@ -36,6 +36,8 @@ type route struct {
 // routes is the whole API. Each needs a row in docs/api.md and an example in access_test.go.
 func routes() []route {
 	return slices.Concat(
+		tableRoutes(),
+		extensionRoutes(),
 		sessionRoutes(),
 	)
 }

@@ -17,6 +17,7 @@ CREATE INDEX weft_runs_by_pipeline ON weft_runs (pipeline, started);
 CREATE TABLE weft_profiles (name TEXT NOT NULL, seen BIGINT NOT NULL, expires BIGINT NOT NULL, document TEXT NOT NULL);
 CREATE INDEX weft_profiles_by_name ON weft_profiles (name, seen);
 CREATE INDEX weft_profiles_by_expiry ON weft_profiles (expires)`,
+		tokensStep,
 	}
 }
 
