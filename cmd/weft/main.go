@@ -8,9 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -52,6 +51,9 @@ func execute(args []string) int {
 	a := &app{registry: builtin.Registry(), stdout: &output{to: os.Stdout}, screen: newScreen(os.Stderr)}
 	root := a.rootCommand()
 	root.SetArgs(args)
+	if strings.HasPrefix(optionalArg(args, 0), cobra.ShellCompRequestCmd) {
+		a.addCompletions(root)
+	}
 	command, err := root.ExecuteContextC(ctx)
 	if !a.started && err != nil {
 		err = usageError(diag.Errorf(diag.Span{}, "%w", err).WithHint(usageHint(command, err)))
@@ -69,7 +71,8 @@ func (a *app) rootCommand() *cobra.Command {
 Data goes to standard output; progress, warnings and errors go to standard error.
 The exit status is 0 when done, 1 if the run failed, and 2 if the command or the
 pipeline is invalid, in which case nothing was written.`,
-		Example: `  weft check orders.toml
+		Example: `  weft init shop
+  weft check orders.toml
   weft preview orders.toml large_orders
   weft run orders.toml --set day=2026-01-31`,
 		Version:          version(),
@@ -97,17 +100,8 @@ pipeline is invalid, in which case nothing was written.`,
 		a.pluginCommand(),
 		a.workerCommand(),
 	)
-	refuseUnknownHelpTopics(root)
+	addHelpCommands(root)
 	return root
-}
-
-// version is the module's version, which Go takes from the tag or commit that was built.
-func version() string {
-	number := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		number = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // usageError marks an error as a fault in the command, with exit status 2.

@@ -57,7 +57,9 @@ func (a *app) pluginNewCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "new DIR",
 		Short: "Write a working plugin, with its SDK, a test and a sample pipeline",
-		Args:  cobra.ExactArgs(1),
+		Example: `  weft plugin new shout
+  weft plugin new geocode --lang rust`,
+		Args: cobra.ExactArgs(1),
 		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, args []string) error {
 			if err := w.NewPlugin(args[0], language); err != nil {
 				return err
@@ -77,10 +79,11 @@ func (a *app) pluginNewCommand() *cobra.Command {
 
 func (a *app) pluginBuildCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "build DIR",
-		Short: "Compile the plugin in a folder",
-		Long:  "Compile the plugin in a folder, to a module that lies in the folder and is named after it.",
-		Args:  cobra.ExactArgs(1),
+		Use:     "build DIR",
+		Short:   "Compile the plugin in a folder",
+		Long:    "Compile the plugin in a folder, to a module that lies in the folder and is named after it.",
+		Example: `  weft plugin build shout`,
+		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			module, err := host.BuildPlugin(command.Context(), args[0], os.Stderr)
 			if err == nil && module == args[0] {
@@ -103,6 +106,8 @@ func (a *app) pluginAddCommand() *cobra.Command {
 The code is copied under user_extensions_base_path and pinned by its hash. No
 domain may use it until it is granted. Adding a name again replaces its module,
 and keeps its grants, aliases and limits.`,
+		Example: `  weft plugin add shout --domain sales
+  weft plugin add vendor/geo-2.1.wasm --name geo --max-memory 1GiB`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.inWorkspace(func(command *cobra.Command, w *host.Workspace, args []string) error {
 			p.Path = args[0]
@@ -133,9 +138,10 @@ func (a *app) warnIfStale(dir string) {
 
 func (a *app) pluginRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Delete an extension's registration, its grants and the copy of its code",
-		Args:  cobra.ExactArgs(1),
+		Use:     "remove NAME",
+		Short:   "Delete an extension's registration, its grants and the copy of its code",
+		Example: `  weft plugin remove shout`,
+		Args:    cobra.ExactArgs(1),
 		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, args []string) error {
 			err := w.RemoveExtension(args[0])
 			if err == nil {
@@ -196,8 +202,9 @@ func grantText(extension host.Extension) string {
 func (a *app) pluginGrantCommand(name, summary string, change func(*host.Workspace, string, ...string) (host.Extension, error)) *cobra.Command {
 	var domains []string
 	command := &cobra.Command{
-		Use:   name + " NAME --domain DOMAIN",
-		Short: summary,
+		Use:     name + " NAME --domain DOMAIN",
+		Short:   summary,
+		Example: fmt.Sprintf("  weft plugin %s shout --domain sales\n  weft plugin %[1]s shout --domain sales --domain finance", name),
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error {
 			if len(domains) == 0 {
 				return errors.New("name the domain with --domain")
@@ -218,9 +225,10 @@ func (a *app) pluginGrantCommand(name, summary string, change func(*host.Workspa
 
 func (a *app) pluginListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "List the workspace's extensions and their grants",
-		Args:  cobra.NoArgs,
+		Use:     "list",
+		Short:   "List the workspace's extensions and their grants",
+		Example: `  weft plugin list`,
+		Args:    cobra.NoArgs,
 		RunE: a.inWorkspace(func(_ *cobra.Command, w *host.Workspace, _ []string) error {
 			extensions, err := w.Extensions()
 			if err != nil {

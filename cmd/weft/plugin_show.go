@@ -18,9 +18,10 @@ import (
 
 func (a *app) pluginShowCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "show NAME",
-		Short: "Show an extension's classes, properties, functions, limits and grants",
-		Args:  cobra.ExactArgs(1),
+		Use:     "show NAME",
+		Short:   "Show an extension's classes, properties, functions, limits and grants",
+		Example: `  weft plugin show shout`,
+		Args:    cobra.ExactArgs(1),
 		RunE: a.inWorkspace(func(command *cobra.Command, w *host.Workspace, args []string) error {
 			extension, offered, err := w.DescribeExtension(command.Context(), args[0])
 			if err != nil {

@@ -21,6 +21,8 @@ func (a *app) pluginTestCommand() *cobra.Command {
 Each class and function gets NULLs, empty batches and batches of several sizes.
 A class is called as in the plugin's pipeline.toml, or else with made-up rows.
 Nothing is registered or written. Python and native plugins run unsandboxed.`,
+		Example: `  weft plugin test shout
+  weft plugin test geo.wasm --pipeline pipelines/deliveries.toml`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.inWorkspace(func(command *cobra.Command, w *host.Workspace, args []string) error {
 			test.Plugin.Path = args[0]

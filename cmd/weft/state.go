@@ -27,6 +27,7 @@ A mark is moved by a commit of its own, which changes no row.`,
 	var from string
 	var set *cobra.Command
 	set = a.marksCommand("set PIPELINE [NODE] --from VALUE", "Make the next run read every row from a value on",
+		"  weft state set orders.toml --from 2026-01-01\n  weft state set orders.toml changes --from 50000 --target history",
 		func(p *host.Pipeline, ctx context.Context, choice host.MarkChoice) error {
 			if !set.Flags().Changed("from") {
 				return usageError(errors.New("say where the next run starts, with --from"))
@@ -35,18 +36,19 @@ A mark is moved by a commit of its own, which changes no row.`,
 		})
 	set.Flags().StringVar(&from, "from", "", "the least `VALUE` of the watermark's column to read")
 	command.AddCommand(
-		a.marksCommand("show PIPELINE [NODE]", "List the marks", nil),
+		a.marksCommand("show PIPELINE [NODE]", "List the marks", "  weft state show orders.toml\n  weft state show orders.toml --json", nil),
 		set,
-		a.marksCommand("reset PIPELINE [NODE]", "Forget marks, so that the next run reads as the first did", (*host.Pipeline).ResetMarks),
+		a.marksCommand("reset PIPELINE [NODE]", "Forget marks, so that the next run reads as the first did",
+			"  weft state reset orders.toml\n  weft state reset orders.toml changes --target history", (*host.Pipeline).ResetMarks),
 	)
 	return command
 }
 
 // marksCommand prints the chosen marks, after a change if there is one.
-func (a *app) marksCommand(use, short string, change func(*host.Pipeline, context.Context, host.MarkChoice) error) *cobra.Command {
+func (a *app) marksCommand(use, short, example string, change func(*host.Pipeline, context.Context, host.MarkChoice) error) *cobra.Command {
 	var options host.Options
 	var choice host.MarkChoice
-	command := &cobra.Command{Use: use, Short: short, Args: pipelineArgs(1)}
+	command := &cobra.Command{Use: use, Short: short, Example: example, Args: pipelineArgs(1)}
 	planFlags(command, &options)
 	command.Flags().StringVar(&choice.Target, "target", "", "only the marks of the target node with this `NAME`")
 	asJSON := command.Flags().Bool("json", false, "print the marks as JSON")

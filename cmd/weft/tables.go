@@ -81,7 +81,13 @@ func (a *app) tableShowCommand() *cobra.Command {
 }
 
 func (a *app) tableSchemaCommand() *cobra.Command {
-	command := &cobra.Command{Use: "schema NAME", Short: "Print a line for each column: its name, a tab and its type", Args: tableArg}
+	command := &cobra.Command{
+		Use:   "schema NAME",
+		Short: "Print a line for each column: its name, a tab and its type",
+		Example: `  weft table schema mart.orders
+  weft table schema mart.orders --version 3`,
+		Args: tableArg,
+	}
 	version := versionFlag(command, "the version to describe (default: the latest)")
 	command.RunE = a.inWorkspace(func(command *cobra.Command, w *host.Workspace, args []string) error {
 		schema, err := w.TableSchema(command.Context(), args[0], *version)

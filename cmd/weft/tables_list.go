@@ -64,7 +64,13 @@ func pairsText[T any](pairs map[string]T) string {
 func orEmpty[T any](items []T, err error) ([]T, error) { return append([]T{}, items...), err }
 
 func (a *app) tableListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the tables of the catalog and the warehouse", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "list",
+		Short: "List the tables of the catalog and the warehouse",
+		Example: `  weft table list
+  weft table list --json`,
+		Args: cobra.NoArgs,
+	}
 	return answering(a, command, "tables", func(command *cobra.Command, w *host.Workspace, _ []string) ([]host.TableInfo, error) {
 		return orEmpty(w.Tables(command.Context()))
 	}, a.printTables)
@@ -104,7 +110,13 @@ type versionJSON struct {
 }
 
 func (a *app) tableHistoryCommand() *cobra.Command {
-	command := &cobra.Command{Use: "history NAME", Short: "List the versions of a table that are kept, oldest first", Args: tableArg}
+	command := &cobra.Command{
+		Use:   "history NAME",
+		Short: "List the versions of a table that are kept, oldest first",
+		Example: `  weft table history mart.orders
+  weft table history mart.orders --json`,
+		Args: tableArg,
+	}
 	return answering(a, command, "versions", func(command *cobra.Command, w *host.Workspace, args []string) ([]versionJSON, error) {
 		versions, err := w.TableHistory(command.Context(), args[0])
 		return each(versions, func(v table.Version) versionJSON { return versionJSON{v.Number, v.Time.UTC(), v.Operation, v.Summary} }), err
@@ -121,6 +133,8 @@ func (a *app) tableStatsCommand() *cobra.Command {
 		Short: "Print the statistics of a table's columns",
 		Long: `Print the statistics of the rows that runs gave a table within its target's metadata_retention.
 A count after ~ is an estimate.`,
+		Example: `  weft table stats mart.orders
+  weft table stats mart.orders --json`,
 		Args: tableArg,
 	}
 	return answering(a, command, "columns", func(command *cobra.Command, w *host.Workspace, args []string) ([]host.ColumnStats, error) {

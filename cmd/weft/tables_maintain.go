@@ -23,6 +23,8 @@ func (a *app) tableRestoreCommand() *cobra.Command {
 		Short: "Bring back an earlier version, as a new one",
 		Long: `Commit a new version with the rows, columns and watermarks of an earlier one. The next run
 then loads again whatever came after it. The versions between stay in the history.`,
+		Example: `  weft table history mart.orders
+  weft table restore mart.orders --version 3`,
 		Args: tableArg,
 	}
 	version := versionFlag(command, "the version to bring back")
@@ -36,7 +38,13 @@ then loads again whatever came after it. The versions between stay in the histor
 
 func (a *app) tableCompactCommand() *cobra.Command {
 	var options host.Options
-	command := &cobra.Command{Use: "compact NAME", Short: "Rewrite a table's small files as fewer, and change no row", Args: tableArg}
+	command := &cobra.Command{
+		Use:   "compact NAME",
+		Short: "Rewrite a table's small files as fewer, and change no row",
+		Example: `  weft table compact mart.orders
+  weft table compact mart.orders --memory 2GiB`,
+		Args: tableArg,
+	}
 	command.Flags().Var(parsed("SIZE", &options.Memory, parseSize), "memory", "how much memory to use, such as 1GiB")
 	command.Flags().StringVar(&options.SpillDir, "spill-dir", "", "the `FOLDER` for rows that do not fit in memory")
 	return answering(a, command, "compacted", func(command *cobra.Command, w *host.Workspace, args []string) (host.Compaction, error) {
@@ -81,6 +89,8 @@ func (a *app) tableDropCommand() *cobra.Command {
 		Short: "Delete a table with all its versions",
 		Long: `Delete a table's files, and take it out of the catalog. Other files in its folder stay.
 A user-managed table is only taken out of the catalog.`,
+		Example: `  weft table drop mart.orders --dry-run
+  weft table drop mart.orders`,
 		Args: tableArg,
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "only list the files that would be deleted")
