@@ -2,15 +2,22 @@ GO ?= go
 PYTHON ?= python3
 # Flags for the benchmarks, such as BENCH="--rows 1000000 pipelines".
 BENCH ?=
+# For dist, such as PLATFORMS="linux/amd64 darwin/arm64" VERSION=v1.2.0. See docs/install.md.
+PLATFORMS ?=
+VERSION ?=
 
 export CGO_ENABLED = 0
 # Leaving out debug symbols halves the linking, and the linter runs vet.
 TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
-.PHONY: build console demo docs starter test test-race test-integration lint bench clean
+.PHONY: build console demo dist docs starter test test-race test-integration lint bench clean
 
 build:
 	$(GO) build -ldflags=-s -o bin/weft ./cmd/weft
+
+dist:
+	rm -rf dist
+	$(GO) run ./cmd/dist -platforms "$(PLATFORMS)" -version "$(VERSION)"
 
 WEB = host/console/web
 
