@@ -19,8 +19,8 @@ export class ApiError extends Error {
 /** The window gets this event when the server refuses the token. */
 export const tokenRefused = "weft-token-refused";
 
-async function request<R>(method: string, path: string, query: Query = {}, body?: object): Promise<R> {
-  const headers: Record<string, string> = { Authorization: `Bearer ${recall("token")}` };
+async function request<R>(method: string, path: string, query: Query = {}, body?: object, token = recall("token")): Promise<R> {
+  const headers: Record<string, string> = { Authorization: `Bearer ${encodeURI(token)}` };
   if (body) headers["Content-Type"] = body instanceof Blob ? "application/wasm" : "application/json";
   let response: Response;
   try {
@@ -31,7 +31,7 @@ async function request<R>(method: string, path: string, query: Query = {}, body?
   }
   const answer = await response.json().catch(() => undefined);
   if (response.ok && answer) return answer;
-  if (response.status === 401) dispatchEvent(new Event(tokenRefused));
+  if (response.status === 401 && token === recall("token")) dispatchEvent(new Event(tokenRefused));
   const message = answer?.error ?? `The server's answer could not be read (status ${response.status}).`;
   throw new ApiError(response.status, message, answer?.diagnostics ?? []);
 }
@@ -44,6 +44,7 @@ const part = encodeURIComponent;
 
 export const api = {
   session: () => get<T.Session>("/session"),
+  tryToken: (token: string) => request<T.Session>("GET", "/session", {}, undefined, token),
   nodes: () => get<T.NodeCatalog>("/nodes"),
   functions: () => list<T.FunctionInfo>("functions", "/functions"),
 

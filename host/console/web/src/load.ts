@@ -8,6 +8,9 @@ export interface Load<T> {
   reload: () => void;
 }
 
+/** This event on the window makes every useLoad with a failure or a timer load again, as after signing in. */
+export const reloadAll = "weft-reload";
+
 const isTransient = (error: unknown) => error instanceof ApiError && (error.status === 0 || error.status >= 500);
 
 /**
@@ -22,6 +25,7 @@ export function useLoad<T>(load: () => Promise<T>, keys: unknown[], again?: (dat
     let wanted = true;
     let timer: number | undefined;
     let polling = false;
+    let failed = false;
     const later = (delay: number) => {
       timer = setTimeout(() => (document.hidden ? later(500) : fetchNow()), delay);
     };
@@ -29,18 +33,23 @@ export function useLoad<T>(load: () => Promise<T>, keys: unknown[], again?: (dat
       try {
         const data = await load();
         if (!wanted) return;
+        failed = false;
         setState({ key, data });
         const delay = again?.(data);
         polling = !!delay;
         if (delay) later(delay);
       } catch (error) {
         if (!wanted) return;
+        failed = true;
         setState((last) => ({ key, data: last.key === key ? last.data : undefined, error: error as Error }));
         if (polling && isTransient(error)) later(3000);
       }
     };
+    const resume = () => (failed || polling) && setRound((n) => n + 1);
+    addEventListener(reloadAll, resume);
     fetchNow();
     return () => {
+      removeEventListener(reloadAll, resume);
       wanted = false;
       clearTimeout(timer);
     };

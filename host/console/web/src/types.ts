@@ -144,7 +144,7 @@ export interface RunNode {
 export interface RunTable {
   node: string;
   table: string;
-  version: number | string;
+  version: number;
   changed: boolean;
   inserted: number;
   updated: number;
@@ -185,24 +185,24 @@ export interface Table {
   domain: string;
   pipeline: string;
   updated?: string | null;
-  managed: boolean;
-  version: number | string | null;
+  managed: string;
+  version: number;
   problem: string;
 }
 
 export interface TableVersion {
-  version: number | string;
+  version: number;
   time: string;
   operation: string;
-  summary: Record<string, Value> | null;
+  summary: Record<string, string>;
 }
 
 export interface ColumnStats extends Column {
   rows: number;
-  nulls: number | null;
+  nulls: number;
   min: string | null;
   max: string | null;
-  top: { value: string | null; count: number }[];
+  top: { value: string; count: number }[];
   estimated: boolean;
 }
 
@@ -211,7 +211,7 @@ export interface Dataset {
   kind: "table" | "file" | "database";
   name: string;
   domain: string;
-  columns: string[];
+  columns: Column[];
 }
 
 export interface ColumnRef {
@@ -225,6 +225,7 @@ export interface LineageEdge {
   file: string;
   pipeline: string;
   direct: boolean;
+  role: string;
   steps: { node: string; type: string; expression: string }[];
 }
 
@@ -266,6 +267,9 @@ export interface AuditEntry {
   kind: "pipeline" | "table" | "extension" | "grant" | "token";
   name: string;
   domain: string;
+  noticed: boolean;
+  file?: string;
+  run_id?: string;
   field: string;
   old: string | null;
   new: string | null;
