@@ -208,6 +208,9 @@ func (j *job) run() (report *Report, err error) {
 	if err == nil {
 		err = s.build(j.roots)
 	}
+	if err == nil {
+		s.keepLineage(s.lineageOf(j.roots, nil))
+	}
 	if report = s.report(s.outcome(err), s.spent); s.options.Profile {
 		report.Timings = s.timings()
 	}

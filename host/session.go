@@ -78,7 +78,7 @@ func (p *Pipeline) beginWithin(ctx context.Context, budget *vec.Budget, events *
 	s.run.Engine = engine.Options{
 		Workers: s.run.Workers, BatchRows: p.options.BatchRows, Budget: s.run.Budget, SpillDir: p.options.SpillDir,
 	}
-	s.run.Extensions = s.extensions()
+	s.run.Extensions, s.run.Trace = s.extensions(), &pipeline.Trace{}
 	return s
 }
 

@@ -39,5 +39,6 @@ func routes() []route {
 		tableRoutes(),
 		extensionRoutes(),
 		sessionRoutes(),
+		lineageRoutes(),
 	)
 }

@@ -18,6 +18,7 @@ CREATE TABLE weft_profiles (name TEXT NOT NULL, seen BIGINT NOT NULL, expires BI
 CREATE INDEX weft_profiles_by_name ON weft_profiles (name, seen);
 CREATE INDEX weft_profiles_by_expiry ON weft_profiles (expires)`,
 		tokensStep,
+		lineageStep,
 	}
 }
 

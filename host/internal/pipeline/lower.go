@@ -45,6 +45,8 @@ type Run struct {
 	// Awaited names the nodes whose files another pipeline is still to write. Their columns are taken as unknown, so
 	// the plan is incomplete and serves only to find errors.
 	Awaited []string
+	// Trace may be nil.
+	Trace *Trace
 }
 
 // lowering is the state that the nodes of one plan share.
@@ -218,7 +220,7 @@ func (l *lowering) build(n *node, kind *plan.Node, options plan.Value) (op *plan
 		defer func(start time.Time) { l.run.Inferred(time.Since(start)) }(time.Now())
 	}
 	b := &builder{lowering: l, node: n, options: options}
-	op, err = kind.Build(b)
+	op, err = b.buildTraced(kind)
 	if diag.At(n.span, err).Err() != nil {
 		return nil, err
 	}

@@ -59,6 +59,11 @@ func (b *builder) Sync(input *plan.Op, sync plan.Sync) (*plan.Op, error) {
 }
 
 func (b *builder) planTable(request target.Request) (*plan.Op, error) {
+	if trace := b.run.Trace; trace != nil && trace.Trust {
+		if write := b.expectTable(request.Request); write != nil {
+			return write, nil
+		}
+	}
 	if request.Sync.Connection.Value == "" {
 		return target.Plan(b.Context(), request)
 	}
