@@ -1,0 +1,43 @@
+// What the server declares of node types, keys and functions. The editor knows them from nowhere else.
+import { api, type FunctionInfo, type NodeCatalog, type NodeType, type Option } from "../api";
+
+export interface Declarations extends NodeCatalog {
+  functions: FunctionInfo[];
+}
+
+export async function loadDeclarations(): Promise<Declarations> {
+  const [catalog, functions] = await Promise.all([api.nodes(), api.functions()]);
+  return { ...catalog, functions };
+}
+
+export function isInput(option: Option): boolean {
+  return option.kind === "input" || option.kind === "input_or_source";
+}
+
+export function typeNamed(declarations: Declarations, name: string): NodeType | undefined {
+  return declarations.nodes.find(({ type }) => type === name);
+}
+
+export type NodeRole = "source" | "step" | "target";
+
+export function roleOf(type: NodeType | undefined): NodeRole {
+  if (type?.target) return "target";
+  return !type || type.options.some((option) => isInput(option) || option.fields?.some(isInput)) ? "step" : "source";
+}
+
+export const roleIcons = { source: "file", step: "node", target: "table" } as const;
+
+/** The common keys that say what a node is. The others work on its rows, and a target does not take them. */
+export function describes(option: Option): boolean {
+  return option.name === "type" || option.name === "comment";
+}
+
+export function nodeOptions(declarations: Declarations, name: string): Option[] {
+  const type = typeNamed(declarations, name);
+  return [...(type?.options ?? []), ...declarations.common.filter((option) => !type?.target || describes(option))];
+}
+
+/** The keys of an inline source. */
+export function sourceOptions(declarations: Declarations): Option[] {
+  return declarations.nodes.find((type) => roleOf(type) === "source")?.options ?? [];
+}

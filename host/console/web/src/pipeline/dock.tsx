@@ -1,0 +1,124 @@
+// What lies under the graph: a node's rows and columns, and the pipeline's problems.
+import { useEffect, useState } from "preact/hooks";
+import { api, type Diagnostic, type OutlineNode, type Rows } from "../api";
+import { Button, Empty, ErrorState, Icon, IconButton, Loading, RowsTable, Tabs } from "../ui";
+import type { Draft } from "./draft";
+
+export type DockTab = "preview" | "schema" | "problems";
+
+interface Props {
+  draft: Draft;
+  node?: OutlineNode;
+  tab: DockTab;
+  onTab: (tab: DockTab) => void;
+  onProblem: (problem: Diagnostic) => void;
+}
+
+const previewRows = 100;
+
+export function Dock({ draft, node, tab, onTab, onProblem }: Props) {
+  // A new pipeline is not scolded for having no nodes: the graph says how to begin.
+  const problems = draft.text.trim() === "" ? [] : draft.checked.outline.diagnostics;
+  const tabs = [
+    { id: "preview" as const, label: "Preview" },
+    { id: "schema" as const, label: "Schema", count: node?.schema?.length },
+    { id: "problems" as const, label: "Problems", count: problems.length },
+  ];
+
+  function content() {
+    if (tab === "problems") return <Problems problems={problems} onProblem={onProblem} />;
+    if (!node) return <Empty icon="eye" title="Select a node">Its {tab === "preview" ? "first rows" : "columns"} appear here, as you edit. Nothing is written.</Empty>;
+    if (!node.schema) {
+      if (!draft.settled) return <Loading label="Checking" />;
+      const show = <Button onClick={() => onTab("problems")}>Show problems</Button>;
+      return <Empty icon="warning" title={`No ${tab} yet`} action={show}>A problem in {node.name}, or before it, hides its columns.</Empty>;
+    }
+    return tab === "schema" ? <Schema node={node} /> : <Preview key={node.name} draft={draft} node={node.name} />;
+  }
+
+  return (
+    <section class={problems.some(({ severity }) => severity === "error") ? "dock has-error" : "dock"} aria-label="Data and problems">
+      <Tabs label="Data and problems" tabs={tabs} selected={tab} onSelect={onTab}>
+        {content()}
+      </Tabs>
+    </section>
+  );
+}
+
+/** Previews the text once it rests, one request at a time, and dims rows that are older than the text. */
+function Preview({ draft, node }: { draft: Draft; node: string }) {
+  const [answer, setAnswer] = useState<{ text?: string; rows?: Rows; error?: Error }>({});
+  const [waiting, setWaiting] = useState(false);
+  const { text } = draft;
+  const stale = answer.text !== text;
+  const due = stale && !waiting && draft.settled && draft.checked.outline.parsed;
+
+  useEffect(() => {
+    if (!due) return;
+    async function load() {
+      setWaiting(true);
+      const request = draft.editable ? api.previewDraft(draft.file, text, node, previewRows) : api.previewPipeline(draft.file, node, previewRows);
+      setAnswer(await request.then((rows) => ({ text, rows }), (error: Error) => ({ text, error })));
+      setWaiting(false);
+    }
+    const timer = setTimeout(load, answer.text === undefined ? 100 : 400);
+    return () => clearTimeout(timer);
+  }, [due, text]);
+
+  if (answer.error && !stale) return <ErrorState error={answer.error} retry={() => setAnswer({})} />;
+  if (!answer.rows) return draft.checked.outline.parsed ? <Loading label="Reading rows" /> : <Empty title="No preview until the text is TOML" />;
+  return (
+    <div class="preview" aria-busy={stale}>
+      <RowsTable rows={answer.rows} label={`Rows of ${node}`} />
+      <IconButton small icon="refresh" label="Read the rows again" busy={waiting} onClick={() => setAnswer({ rows: answer.rows })} />
+    </div>
+  );
+}
+
+function Schema({ node }: { node: OutlineNode }) {
+  return (
+    <div class="rows">
+      <div class="rows-scroll" role="region" aria-label={`Columns of ${node.name}`} tabIndex={0}>
+        <table>
+          <thead>
+            <tr>
+              <th class="row-number" aria-label="Position" />
+              <th scope="col">Column</th>
+              <th scope="col">Type</th>
+            </tr>
+          </thead>
+          <tbody>
+            {node.schema?.map(({ name, type }, index) => (
+              <tr>
+                <td class="row-number">{index + 1}</td>
+                <td>{name}</td>
+                <td>{type}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </div>
+  );
+}
+
+function Problems({ problems, onProblem }: { problems: Diagnostic[]; onProblem: (problem: Diagnostic) => void }) {
+  if (problems.length === 0) return <Empty icon="success" title="No problems" />;
+  return (
+    <ul class="problems">
+      {problems.map((problem) => (
+        <li>
+          <button type="button" class={problem.severity} onClick={() => onProblem(problem)}>
+            <Icon name={problem.severity} />
+            <span>
+              <span class="visually-hidden">{problem.severity}: </span>
+              {problem.message}
+              {problem.hint && <small class="field-hint">{problem.hint}</small>}
+            </span>
+            <code class="muted">{[problem.node, problem.line && `line ${problem.line}`].filter(Boolean).join(" · ")}</code>
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}
