@@ -37,11 +37,13 @@ func (w *Workspace) CreateToken(ctx context.Context, token Token) (secret string
 		return "", invalid(errors.New("the token would have expired already"))
 	}
 	err = w.withTables(ctx, func(t *tableWork) error {
-		added, err := t.catalog.AddToken(ctx, stored)
-		if err == nil && !added {
-			return invalid(diag.Errorf(diag.Span{}, "there is already a token %q", token.Name).WithHint("revoke it first, or choose another name"))
-		}
-		return err
+		return w.AuditToken(ctx, stored.Name, nil, auditedFields(stored), func() error {
+			added, err := t.catalog.AddToken(ctx, stored)
+			if err == nil && !added {
+				return invalid(diag.Errorf(diag.Span{}, "there is already a token %q", token.Name).WithHint("revoke it first, or choose another name"))
+			}
+			return err
+		})
 	})
 	if err != nil {
 		return "", err
@@ -84,6 +86,17 @@ func tokenOf(stored access.Token) Token {
 	return token
 }
 
+func auditedFields(token access.Token) map[string]string {
+	fields := map[string]string{}
+	for _, grant := range token.Grants {
+		fields["role in "+grant.Domain] = string(grant.Role)
+	}
+	if !token.Expires.IsZero() {
+		fields["expires"] = token.Expires.Format(time.RFC3339)
+	}
+	return fields
+}
+
 // Tokens returns the tokens by name, also those that have expired.
 func (w *Workspace) Tokens(ctx context.Context) ([]Token, error) {
 	tokens := []Token{}
@@ -107,8 +120,10 @@ func (w *Workspace) RevokeToken(ctx context.Context, name string) error {
 		var names []string
 		for _, token := range stored {
 			if strings.EqualFold(token.Name, name) {
-				_, err := t.catalog.DeleteToken(ctx, token.Name)
-				return err
+				return w.AuditToken(ctx, token.Name, auditedFields(token), nil, func() error {
+					_, err := t.catalog.DeleteToken(ctx, token.Name)
+					return err
+				})
 			}
 			names = append(names, token.Name)
 		}

@@ -53,10 +53,7 @@ func (a *app) serve(ctx context.Context, settings *serveSettings) error {
 	}
 	defer listener.Close()
 	address, log := listener.Addr().(*net.TCPAddr), options.Log
-	if !address.IP.IsLoopback() && secure == nil {
-		log.Warn("listening beyond loopback without TLS, so tokens and data cross the network in the clear: " +
-			"give --tls-cert and --tls-key, or put a proxy with TLS in front")
-	}
+	warnIfExposed(log, address, secure)
 	log.Info("serving", "address", address.String(), "tls", secure != nil, "schedules", !settings.noSchedule)
 	// The token goes to standard output, so that it stays out of the log.
 	if _, err := fmt.Fprintf(a.stdout, "%s/#token=%s\n", settings.origin(address), handler.AdminToken()); err != nil {
@@ -90,6 +87,13 @@ func (a *app) serve(ctx context.Context, settings *serveSettings) error {
 	err = errors.Join(err, shutDown(server))
 	log.Info("stopped")
 	return err
+}
+
+func warnIfExposed(log *slog.Logger, address *net.TCPAddr, secure *tls.Config) {
+	if !address.IP.IsLoopback() && secure == nil {
+		log.Warn("listening beyond loopback without TLS, so tokens and data cross the network in the clear: " +
+			"give --tls-cert and --tls-key, or put a proxy with TLS in front")
+	}
 }
 
 func newHTTPServer(handler http.Handler, secure *tls.Config, log *slog.Logger) *http.Server {

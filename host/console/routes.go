@@ -33,7 +33,7 @@ type route struct {
 	handle func(*request) (any, error)
 }
 
-// routes is the whole API. Each needs a row in docs/api.md and an example in access_test.go.
+// routes is the whole API. Each needs a row in docs/api.md and an example in access_examples_test.go.
 func routes() []route {
 	return slices.Concat(
 		tableRoutes(),
