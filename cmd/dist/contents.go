@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -11,7 +12,11 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const mainPackage, noticesFile = "./cmd/weft", "THIRD_PARTY_NOTICES.txt"
+const (
+	modulePath  = "github.com/weft/weft"
+	mainPackage = "./cmd/weft"
+	noticesFile = "THIRD_PARTY_NOTICES.txt"
+)
 
 // file is an entry of an archive.
 type file struct {
@@ -63,7 +68,9 @@ func (r release) build(p platform) (file, error) {
 	}
 	defer os.RemoveAll(folder)
 	built := filepath.Join(folder, program.name)
-	_, err = r.goFor(p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -X main.release="+r.version, "-o", built, mainPackage)
+	// The second name is how a worker on Spark knows a client of another release.
+	link := fmt.Sprintf("-ldflags=-s -X main.release=%s -X %s/host/internal/spark/bundle.release=%[1]s", r.version, modulePath)
+	_, err = r.goFor(p, "build", "-trimpath", "-buildvcs=false", link, "-o", built, mainPackage)
 	if err == nil {
 		program.data, err = os.ReadFile(built)
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // A version that stays the same lets Go reuse what it compiled for an earlier commit.
-const modulePath, testVersion = "github.com/weft/weft", "v0.99.0"
+const testVersion = "v0.99.0"
 
 // call runs a program in a folder, with this process's environment if env is nil, and returns all that it prints.
 func call(t *testing.T, dir string, env []string, program string, args ...string) string {

@@ -3,6 +3,7 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"fmt"
 	"runtime/debug"
@@ -66,6 +67,9 @@ func Decode(data []byte) (*Bundle, error) {
 	return &b, nil
 }
 
+// release is set by the linker in the builds of "make dist", for which Go records no version.
+var release string
+
 // build names this program's version and, if it embeds weft, that one's. It is the same on every platform.
 func build() string {
 	name := "weft"
@@ -73,7 +77,7 @@ func build() string {
 		if info.Main.Path != module {
 			name = info.Main.Path
 		}
-		name += " " + info.Main.Version
+		name += " " + cmp.Or(release, info.Main.Version)
 		for _, dependency := range info.Deps {
 			if dependency.Path == module {
 				name += " with weft " + dependency.Version
