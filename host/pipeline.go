@@ -58,6 +58,11 @@ func (p *Pipeline) hasSameFile(other *Pipeline) bool {
 func (p *Pipeline) Check(ctx context.Context, others ...*Pipeline) error {
 	s := p.begin(ctx)
 	defer s.end()
+	return s.check(others)
+}
+
+func (s *session) check(others []*Pipeline) error {
+	p := s.Pipeline
 	if err := s.chooseEngine(); err != nil {
 		return err
 	}
@@ -131,11 +136,15 @@ func (p *Pipeline) Schema(ctx context.Context, node string) (vec.Schema, error) 
 	if err != nil {
 		return nil, err
 	}
-	schema := slices.Clone(rows.Schema)
+	return s.withoutSecretNames(rows.Schema), nil
+}
+
+func (s *session) withoutSecretNames(schema vec.Schema) vec.Schema {
+	schema = slices.Clone(schema)
 	for i := range schema {
 		schema[i].Name = s.secrets.Text(schema[i].Name)
 	}
-	return schema, nil
+	return schema
 }
 
 // PlanFormat is a way to show a plan.

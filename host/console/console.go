@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/internal/access"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/registry"
 )
 
@@ -45,6 +47,9 @@ type Server struct {
 	heavy       gate
 	requestTime time.Duration
 	requests    requestCounts
+	// saving is held while a pipeline's file is changed, and memo keeps the columns of the files that drafts read.
+	saving sync.Mutex
+	memo   pipeline.Memo
 }
 
 // New returns the server of a workspace. Close it after use.

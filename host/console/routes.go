@@ -36,6 +36,9 @@ type route struct {
 // routes is the whole API. Each needs a row in docs/api.md and an example in access_examples_test.go.
 func routes() []route {
 	return slices.Concat(
+		declarationRoutes(),
+		pipelineRoutes(),
+		draftRoutes(),
 		tableRoutes(),
 		extensionRoutes(),
 		sessionRoutes(),

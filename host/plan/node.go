@@ -79,6 +79,9 @@ type Builder interface {
 	Pin(key string, find func() ([]byte, error)) ([]byte, error)
 	// Pinning reports whether the plan is for a cluster. If not, Pin only calls find.
 	Pinning() bool
+	// Recall is nil unless plans are made again and again, as for an editor. Its result returns what find does, or what
+	// it did for the same key, which must cover all that find depends on. Warnings are then repeated, about a value.
+	Recall(key func() string, about Value) func(find func() ([]byte, error)) ([]byte, error)
 	// Formats returns the file formats that the host has.
 	Formats() []format.Format
 	// Warn reports something that does not stop the run. It may be called later, and from any goroutine.

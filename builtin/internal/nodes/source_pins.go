@@ -3,6 +3,7 @@ package nodes
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -25,13 +26,32 @@ func pinOf(b plan.Builder, key string) files.Pin {
 // pinOfFiles keeps what some files were found to hold. Targets with different marks open different ones.
 func pinOfFiles(b plan.Builder, some []files.File) files.Pin {
 	if !b.Pinning() {
-		return nil
+		return b.Recall(func() string { return inferenceKey(b.Options(), some) }, b.Options().Get("path"))
 	}
 	var names []byte
 	for _, file := range some {
 		names = append(append(names, file.Location...), 0)
 	}
 	return pinOf(b, fmt.Sprintf("the columns of the files %x", xxh3.Hash128(names).Bytes()))
+}
+
+// inferenceKey spells out what decides the columns of some files.
+func inferenceKey(options plan.Value, some []files.File) string {
+	var key strings.Builder
+	var add func(v plan.Value)
+	add = func(v plan.Value) {
+		fmt.Fprintf(&key, "%q %q %t %t %d %d;", v.Key, v.String(), v.IsSet(), v.Bool(), v.Int(), len(v.Items()))
+		for _, item := range v.Items() {
+			add(item)
+		}
+	}
+	for _, name := range []string{"path", "format", "schema", "types", "csv", "on_bad_row"} {
+		add(options.Get(name))
+	}
+	for _, file := range some {
+		fmt.Fprintf(&key, "%q %d %d;", file.Location, file.Info.Size, file.Info.Modified.UnixNano())
+	}
+	return key.String()
 }
 
 // findTable is readTable. On a cluster, only the tasks that read the table's rows read its log.

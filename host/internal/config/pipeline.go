@@ -20,8 +20,10 @@ type Pipeline struct {
 	// Path is absolute.
 	Path         string
 	Name, Domain string
-	Comment      string
-	Tags         []string
+	// DomainUnknown says that Domain is only the default, since the one that is written is at fault.
+	DomainUnknown bool
+	Comment       string
+	Tags          []string
 	// ComputeCluster names the cluster on which Spark runs it, or is "".
 	ComputeCluster string
 	// Timeout is 0 for none.
@@ -83,11 +85,12 @@ func (w *Workspace) Load(file string, overrides map[string]string) (*Pipeline, e
 func (w *Workspace) Decode(path string, document plan.Value, overrides map[string]string) *Pipeline {
 	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings(), source: document.Span.Source, overrides: overrides, used: map[string]string{}}
 	p.Schedule.Wanted = document.Get("run_interval").IsSet() || document.Get("cron").IsSet()
+	domain := document.Get("domain")
 	document, p.Problems = Check(document, PipelineOptions())
 	e := p.expander()
 	e.bounds = w.Bounds
 	p.Problems = append(p.Problems, e.declare(document.Get("params"), overrides)...)
-	p.Params = e.names
+	p.Params, p.DomainUnknown = e.names, hidesDomain(domain, e)
 	p.describe(document, e)
 	p.readSchedule(document, e)
 	p.configure(w.file.Get("config"), p.expander())

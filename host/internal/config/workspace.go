@@ -196,9 +196,10 @@ func IsPipeline(path string) bool {
 		return false
 	}
 	data, err := readLimited(path, maxFileBytes)
-	if err != nil {
-		return false
-	}
+	return err == nil && declaresNodes(data)
+}
+
+func declaresNodes(data []byte) bool {
 	text, _ := decodeText(data)
 	return regexp.MustCompile(`(?m)^[ \t]*\[*[ \t]*["']?nodes["']?[ \t]*[.\]=]`).MatchString(text)
 }

@@ -76,8 +76,8 @@ func (b *Bounds) check(location string, use Use) error {
 			return Refusal(fmt.Sprintf("%s is private to the workspace: weft serve lets no pipeline use it", b.show(location)))
 		case !Within(actual, b.Root) && !b.allows(actual):
 			return b.outside(location)
-		case use == Write && strings.EqualFold(path.Ext(plainName(actual)), ".toml"):
-			return Refusal(fmt.Sprintf("weft serve lets no pipeline write %s, since a .toml file may be a pipeline", b.show(location)))
+		case path.Ext(plainName(actual)) == ".toml":
+			return Refusal(fmt.Sprintf("weft serve lets no pipeline read or write %s, since a .toml file may be a pipeline", b.show(location)))
 		}
 		if err := b.veto(actual, use); err != nil {
 			return err

@@ -27,11 +27,12 @@ type Lake struct {
 	settings  expr.Settings
 	catalog   *catalog.Catalog
 	pins      *pin.Set
+	bounds    *confine.Bounds
 }
 
 // New touches nothing.
 func New(w *config.Workspace, r *registry.Registry, configured config.Settings, settings expr.Settings) *Lake {
-	return &Lake{workspace: w, registry: r, config: configured, settings: settings, catalog: catalog.Open(w.Root, w.Catalog)}
+	return &Lake{workspace: w, registry: r, config: configured, settings: settings, catalog: catalog.Open(w.Root, w.Catalog), bounds: w.Bounds}
 }
 
 // Close releases the catalog.
@@ -69,14 +70,14 @@ func (l *Lake) DefaultLocation(name string) (string, error) {
 
 // Store returns the store of a location, held to the workspace's bounds.
 func (l *Lake) Store(ctx context.Context, location string) (store.Store, error) {
-	if err := l.workspace.Bounds.Check(location, confine.Read); err != nil {
+	if err := l.bounds.Check(location, confine.Read); err != nil {
 		return nil, err
 	}
 	files, err := l.TrustedStore(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	return l.workspace.Bounds.Store(files), nil
+	return l.bounds.Store(files), nil
 }
 
 // TrustedStore returns the store of a location that weft.toml names for weft's own use.

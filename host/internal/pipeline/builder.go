@@ -20,6 +20,7 @@ type builder struct {
 	node *node
 	// options are the node's, or those of its inline source.
 	options plan.Value
+	heard   warnings
 }
 
 func (b *builder) Context() context.Context     { return b.run.Env.Ctx }
@@ -90,5 +91,6 @@ func (b *builder) Pin(key string, find func() ([]byte, error)) ([]byte, error) {
 }
 
 func (b *builder) Warn(span diag.Span, message string) {
+	b.heard.add(message)
 	b.run.Warn(b.node.own(diag.Warningf(span, "%s", message))[0])
 }

@@ -42,6 +42,8 @@ type Run struct {
 	Warn func(*diag.Diagnostic)
 	// Inferred, if set, is told how long each source took to open and give its columns.
 	Inferred func(time.Duration)
+	// Columns, if set, is told what each node gives or, if it is a target, takes, as far as errors let that be known.
+	Columns func(node string, schema vec.Schema)
 	// Awaited names the nodes whose files another pipeline is still to write. Their columns are taken as unknown, so
 	// the plan is incomplete and serves only to find errors.
 	Awaited []string
@@ -133,6 +135,9 @@ func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
 		}
 		return nil, context.Cause(ctx)
 	}
+	if run.Columns != nil {
+		l.tellColumns()
+	}
 	built := slices.DeleteFunc(l.outputs(func(*node) bool { return true }), func(op *plan.Op) bool { return op == nil })
 	l.problems = append(l.problems, marks.Check(built)...)
 	var failures diag.List
@@ -145,6 +150,17 @@ func (g *Graph) lower(run Run, nodes []*node) (*lowering, error) {
 	}
 	failures.Sort()
 	return l, failures.Err()
+}
+
+func (l *lowering) tellColumns() {
+	for n, op := range l.built {
+		if n.isTarget() && len(n.inputs) > 0 {
+			op = l.built[n.inputs[0].node]
+		}
+		if op != nil {
+			l.run.Columns(n.name, op.Schema)
+		}
+	}
 }
 
 // outputs puts the side targets first. After a crash between two commits, rows that no mark guards may then be recorded
