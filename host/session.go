@@ -79,7 +79,6 @@ func (p *Pipeline) beginWithin(ctx context.Context, budget *vec.Budget, events *
 		Workers: s.run.Workers, BatchRows: p.options.BatchRows, Budget: s.run.Budget, SpillDir: p.options.SpillDir,
 	}
 	s.run.Extensions, s.run.Trace = s.extensions(), &pipeline.Trace{}
-	s.run.Extensions = s.extensions()
 	s.fence()
 	return s
 }
