@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host"
+	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/plugin"
 )
 
@@ -94,7 +95,7 @@ type describedExtensionJSON struct {
 
 func getExtension(r *request, e host.Extension) (any, error) {
 	shown := describedExtensionJSON{r.showExtension(e), []offerJSON{}, []offerJSON{}}
-	if e.Problem != nil {
+	if e.Problem != nil || !r.mayStartExtension(e) {
 		return shown, nil
 	}
 	e, offered, err := r.workspace.DescribeExtension(r.ctx, e.Name)
@@ -107,6 +108,14 @@ func getExtension(r *request, e host.Extension) (any, error) {
 		}
 	}
 	return shown, err
+}
+
+// mayStartExtension keeps a look at a page from running code outside the sandbox that no preview of the caller's could.
+func (r *request) mayStartExtension(e host.Extension) bool {
+	return e.Sandboxed || slices.ContainsFunc(e.Domains, func(domain string) bool {
+		settings, _, err := r.config.Settings(domain)
+		return r.sees(domain) && err == nil && settings[config.AllowUnsandboxed].Bool()
+	})
 }
 
 // putExtension takes only WebAssembly, since any other code would run with the server's rights.

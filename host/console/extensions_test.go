@@ -1,6 +1,8 @@
 package console
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"testing"
 )
 
@@ -37,4 +39,17 @@ func TestOnlyWebAssemblyIsUploaded(t *testing.T) {
 		f.call(f.admin, "DELETE", "/extensions/"+name, nil).want(404)
 	}
 	f.call(f.admin, "GET", "/extensions", nil).want(200).holds(`{"extensions":[]}`)
+}
+
+func TestALookStartsNoUnsandboxedCodeThatIsNotGranted(t *testing.T) {
+	f := newFixture(t)
+	// Starting this one fails, which its problem then shows.
+	const code = "no program"
+	f.write("extensions/tool/tool", code)
+	f.write("extensions/tool.toml", fmt.Sprintf("version = 1\nruntime = 'native'\nmodule = 'tool/tool'\nsha256 = '%x'\n", sha256.Sum256([]byte(code))))
+	f.call(f.admin, "GET", "/extensions/tool", nil).want(200).holds(`"sandboxed":false`, `"problem":""`)
+	f.call(f.admin, "PUT", "/extensions/tool/grants/hr", nil).want(200)
+	f.call(f.admin, "GET", "/extensions/tool", nil).want(200).lacks(`"problem":""`)
+	f.write("weft.toml", "[domains.hr.config]\nallow_unsandboxed_extensions = false\n")
+	f.call(f.admin, "GET", "/extensions/tool", nil).want(200).holds(`"problem":""`)
 }

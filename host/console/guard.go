@@ -1,7 +1,6 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -9,12 +8,12 @@ import (
 	"strings"
 )
 
-// contentPolicy lets the pages use only what this server sends. %s is where a page's nonce for styles goes.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'%s; img-src 'self' data:; font-src 'self'; connect-src 'self'; " +
+// contentPolicy lets the pages use only what this server sends.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 func setSecurityHeaders(header http.Header) {
-	header.Set("Content-Security-Policy", fmt.Sprintf(contentPolicy, ""))
+	header.Set("Content-Security-Policy", contentPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("Referrer-Policy", "same-origin")

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"time"
 )
 
@@ -55,7 +56,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(e, r)
 }
 
-// observe logs reads that succeed only as debug lines, since the pages poll.
+// observe logs reads that succeed only as debug lines, since the pages poll, and check a draft as it is typed.
 func (s *Server) observe(e *exchange, r *http.Request, took time.Duration) {
 	status := cmp.Or(e.status, http.StatusOK)
 	s.requests.add(e.route, status, took)
@@ -65,7 +66,7 @@ func (s *Server) observe(e *exchange, r *http.Request, took time.Duration) {
 		level = slog.LevelError
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		level = slog.LevelWarn
-	case status < http.StatusBadRequest && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+	case status < http.StatusBadRequest && (r.Method == http.MethodGet || r.Method == http.MethodHead || strings.Contains(e.route, "/draft/")):
 		level = slog.LevelDebug
 	}
 	facts := []any{"route", e.route, "status", status, "seconds", took.Seconds(), "actor", e.actor, "remote", r.RemoteAddr}

@@ -1,8 +1,8 @@
 package console
 
 import (
+	"bytes"
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -34,16 +34,8 @@ func servePage(e *exchange, r *http.Request) {
 		e.fail(refuse(http.StatusMethodNotAllowed, "a page can only be read"))
 		return
 	}
-	text := string(content)
-	if name == "index.html" {
-		// The text editor writes a style sheet of its own, which it marks with this nonce.
-		nonce := rand.Text()
-		e.Header().Set("Content-Security-Policy", fmt.Sprintf(contentPolicy, " 'nonce-"+nonce+"'"))
-		text = strings.Replace(text, "</head>", `<meta name="csp-nonce" content="`+nonce+`" /></head>`, 1)
-	} else {
-		e.Header().Set("Cache-Control", "no-cache")
-		e.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
-	}
+	e.Header().Set("Cache-Control", "no-cache")
+	e.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
 	e.Header().Set("Content-Type", assetType(name))
-	http.ServeContent(e, r, name, time.Time{}, strings.NewReader(text))
+	http.ServeContent(e, r, name, time.Time{}, bytes.NewReader(content))
 }
