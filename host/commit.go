@@ -76,6 +76,7 @@ func (s *session) commit(ctx context.Context, roots []*plan.Op, stages []plan.St
 		}
 		s.committed = append(s.committed, labelOf(roots[i]))
 		if o, isTable := target.OutcomeOf(stage); isTable {
+			s.auditCommit(ctx, o)
 			s.tables.Store(new(append(s.tableReports(), TableReport{
 				Node: roots[i].Node, Table: o.Table, Version: o.Version, Changed: o.Changed, SchemaChanges: o.SchemaChanges,
 				Inserted: o.Inserted, Updated: o.Updated, Deleted: o.Deleted, Unchanged: o.Unchanged,

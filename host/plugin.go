@@ -126,8 +126,11 @@ func runtimesWith(cacheDir string) []plugin.Runtime {
 // AddExtension checks that a plugin runs, copies its module into the workspace and pins it. It also returns what the
 // module offers.
 func (w *Workspace) AddExtension(ctx context.Context, p Plugin) (Extension, *abi.Module, error) {
-	registration, offered, err := w.extensions().Add(ctx, p.addition())
-	extension, err := extensionOf(registration, err)
+	var offered *abi.Module
+	extension, err := w.changeExtensions(ctx, func(r *plugin.Registry) (added *plugin.Registration, err error) {
+		added, offered, err = r.Add(ctx, p.addition())
+		return added, err
+	})
 	return extension, offered, err
 }
 
@@ -151,16 +154,34 @@ func (w *Workspace) DescribeExtension(ctx context.Context, name string) (Extensi
 }
 
 // RemoveExtension deletes a registration, with its grants and the copy of its code.
-func (w *Workspace) RemoveExtension(name string) error { return invalid(w.extensions().Remove(name)) }
+func (w *Workspace) RemoveExtension(name string) error {
+	return w.RemoveExtensionContext(context.Background(), name)
+}
+
+// RemoveExtensionContext is RemoveExtension by the context's actor.
+func (w *Workspace) RemoveExtensionContext(ctx context.Context, name string) error {
+	_, err := w.changeExtensions(ctx, func(r *plugin.Registry) (*plugin.Registration, error) { return nil, r.Remove(name) })
+	return err
+}
 
 // Grant lets the pipelines of the domains use an extension.
 func (w *Workspace) Grant(extension string, domains ...string) (Extension, error) {
-	return extensionOf(w.extensions().Grant(extension, domains))
+	return w.GrantContext(context.Background(), extension, domains...)
+}
+
+// GrantContext is Grant by the context's actor.
+func (w *Workspace) GrantContext(ctx context.Context, extension string, domains ...string) (Extension, error) {
+	return w.changeExtensions(ctx, func(r *plugin.Registry) (*plugin.Registration, error) { return r.Grant(extension, domains) })
 }
 
 // Revoke takes grants back. Runs that have started are not stopped.
 func (w *Workspace) Revoke(extension string, domains ...string) (Extension, error) {
-	return extensionOf(w.extensions().Revoke(extension, domains))
+	return w.RevokeContext(context.Background(), extension, domains...)
+}
+
+// RevokeContext is Revoke by the context's actor.
+func (w *Workspace) RevokeContext(ctx context.Context, extension string, domains ...string) (Extension, error) {
+	return w.changeExtensions(ctx, func(r *plugin.Registry) (*plugin.Registration, error) { return r.Revoke(extension, domains) })
 }
 
 // Extensions lists the workspace's extensions by name, and runs none of them.

@@ -202,6 +202,8 @@ func (j *job) run() (report *Report, err error) {
 	s.started = time.Now().Add(-s.spent) // not counting the wait for its turn
 	finish := s.record()
 	defer func() { finish(report, err) }()
+	s.noticed = s.notice()
+	defer s.noticed()
 	if j.roots == nil {
 		err = afterWriting(j.prepare())
 	}

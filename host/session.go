@@ -42,6 +42,8 @@ type session struct {
 	committed []string
 	tables    atomic.Pointer[[]TableReport]
 	receipts  marks.Receipts
+	// noticed, which only a run has, waits until changes to its file are in the audit trail.
+	noticed func()
 	// events is held while the caller is told something.
 	events *sync.Mutex
 	onSpark

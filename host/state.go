@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -69,6 +70,10 @@ func (p *Pipeline) moveMarks(ctx context.Context, choice MarkChoice, value *stri
 	if err != nil || len(moves) == 0 {
 		return s.failure(err, true)
 	}
+	if err := s.trail().Ready(s.ctx); err != nil {
+		return s.failure(err, false)
+	}
+	changes := s.markChanges(moves, value)
 	var roots []*plan.Op
 	for i, m := range moves {
 		if i == 0 || m.Target != moves[i-1].Target {
@@ -85,7 +90,8 @@ func (p *Pipeline) moveMarks(ctx context.Context, choice MarkChoice, value *stri
 		}
 		m.Write.Marks.Propose(m.From.Node, m.mark)
 	}
-	return s.failure(s.commit(context.WithoutCancel(s.ctx), roots, stages), false)
+	err = s.commit(context.WithoutCancel(s.ctx), roots, stages)
+	return s.failure(cmp.Or(err, s.auditMarks(changes)), false)
 }
 
 type move struct {

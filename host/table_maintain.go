@@ -19,12 +19,18 @@ import (
 func (w *Workspace) RestoreTable(ctx context.Context, name string, version int64) (made int64, err error) {
 	err = w.withTable(ctx, name, func(t *tableWork, found *lake.Table) error {
 		old, err := t.version(found, version)
-		if err == nil {
-			made, err = maintain.Restore(ctx, found, old)
+		if err != nil {
+			return err
 		}
-		return err
+		if err := t.trail(t.catalog).Ready(ctx); err != nil {
+			return err
+		}
+		if made, err = maintain.Restore(ctx, found, old); unlessUnindexed(err) != nil {
+			return err
+		}
+		return t.auditRestore(found, old)
 	})
-	return made, unlessUnindexed(err)
+	return made, err
 }
 
 // Compaction is what a compaction did. If it rewrote no file, it made no version.
@@ -132,6 +138,12 @@ func (w *Workspace) DropTable(ctx context.Context, name string, dryRun bool) (do
 		}
 		var gone, left []store.Info
 		untouched := missing || maintain.IsUsers(found)
+		trail, change := t.trail(t.catalog), dropOf(entry, found, untouched)
+		if !dryRun {
+			if err := trail.Ready(ctx); err != nil {
+				return err
+			}
+		}
 		if !untouched {
 			if gone, left, err = maintain.Drop(ctx, found, dryRun); err != nil {
 				return err
@@ -140,7 +152,7 @@ func (w *Workspace) DropTable(ctx context.Context, name string, dryRun bool) (do
 		if done = (Dropped{w.deletion(gone), untouched, w.deletion(left).Files}); dryRun {
 			return nil
 		}
-		return t.catalog.DeleteTable(context.WithoutCancel(ctx), entry.Name)
+		return errors.Join(trail.Record(ctx, change), t.catalog.DeleteTable(context.WithoutCancel(ctx), entry.Name))
 	})
 	return done, err
 }

@@ -148,7 +148,7 @@ func putExtension(r *request) (any, error) {
 }
 
 func deleteExtension(r *request, e host.Extension) (any, error) {
-	return nil, r.workspace.RemoveExtension(e.Name)
+	return nil, r.workspace.RemoveExtensionContext(r.ctx, e.Name)
 }
 
 func changeGrant(r *request, e host.Extension) (changed any, err error) {
@@ -159,11 +159,11 @@ func changeGrant(r *request, e host.Extension) (changed any, err error) {
 	case r.Method == http.MethodPut && (domain == allDomains || strings.ToValidUTF8(domain, "") != domain):
 		return nil, badRequest("%q is not the name of one domain", domain)
 	case r.Method == http.MethodPut:
-		e, err = r.workspace.Grant(e.Name, domain)
+		e, err = r.workspace.GrantContext(r.ctx, e.Name, domain)
 	case !slices.Contains(e.Domains, domain):
 		return nil, notFound(fmt.Sprintf("grant of %s to the domain %q", e.Name, domain))
 	default:
-		e, err = r.workspace.Revoke(e.Name, domain)
+		e, err = r.workspace.RevokeContext(r.ctx, e.Name, domain)
 	}
 	return r.showExtension(e), err
 }

@@ -43,5 +43,6 @@ func routes() []route {
 		extensionRoutes(),
 		sessionRoutes(),
 		lineageRoutes(),
+		auditRoutes(),
 	)
 }

@@ -53,6 +53,7 @@ func testCatalog(t *testing.T, root, url string) {
 	t.Run("runs", func(t *testing.T) { testRuns(t, c) })
 	t.Run("tokens", func(t *testing.T) { testTokens(t, c) })
 	t.Run("profiles", func(t *testing.T) { testProfiles(t, c) })
+	t.Run("audit", func(t *testing.T) { testAudit(t, c) })
 	t.Run("migrations", func(t *testing.T) { testMigrations(t, c) })
 }
 

@@ -19,6 +19,7 @@ CREATE INDEX weft_profiles_by_name ON weft_profiles (name, seen);
 CREATE INDEX weft_profiles_by_expiry ON weft_profiles (expires)`,
 		tokensStep,
 		lineageStep,
+		auditStep,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/host/database"
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/align"
+	"github.com/weft/weft/host/internal/audit"
 	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/table"
 	"github.com/weft/weft/host/vec"
@@ -199,4 +200,24 @@ func (j *job) schemaChanges() (changes []string) {
 		}
 	}
 	return changes
+}
+
+// shapes returns the table as the audit trail follows it, before and after a commit.
+func (j *job) shapes(next *record) (before, after audit.Shape) {
+	after = audit.Shape{
+		Name: j.label(), Format: j.DB.Name(), Owner: next.Owner, Properties: &next.Properties, Columns: database.SchemaOf(plain(j.columns)),
+	}
+	if j.found == nil {
+		return before, after
+	}
+	before = audit.Shape{Name: after.Name, Format: after.Format, Columns: database.SchemaOf(each(j.found.Columns, j.typed))}
+	if j.record != nil {
+		before.Owner, before.Properties = j.record.Owner, &j.record.Properties
+	}
+	for _, field := range before.Columns {
+		if j.keepsColumns() && after.Columns.Index(field.Name) < 0 {
+			after.Columns = append(after.Columns, field)
+		}
+	}
+	return before, after
 }

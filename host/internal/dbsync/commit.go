@@ -101,6 +101,7 @@ func (s *stage) nextRecord() *record {
 		next.Version++
 	}
 	s.outcome.Version = next.Version
+	s.outcome.Before, s.outcome.After = s.shapes(next)
 	return next
 }
 

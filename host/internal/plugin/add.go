@@ -54,7 +54,7 @@ func (r *Registry) Add(ctx context.Context, a Addition) (*Registration, *abi.Mod
 	if err := registration.checkAliases(described, a.Classes); err != nil {
 		return nil, nil, err
 	}
-	if err := r.install(registration, c.code); err != nil {
+	if err := r.record(registration.Name, func() error { return r.install(registration, c.code) }); err != nil {
 		return nil, nil, err
 	}
 	// A copy under another name, such as a wheel's last version, would otherwise stay for ever.

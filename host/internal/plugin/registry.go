@@ -25,6 +25,15 @@ type Registry struct {
 	Runtimes []Runtime
 	// Settings are given to runtimes. The zero value stands for the defaults.
 	Settings Settings
+	// Record, if set, makes each change to a registration by calling change, or refuses it.
+	Record func(name string, change func() error) error
+}
+
+func (r *Registry) record(name string, change func() error) error {
+	if r.Record == nil {
+		return change()
+	}
+	return r.Record(name, change)
 }
 
 func (r *Registry) path(name string) string { return filepath.Join(r.Dir, name+registrationSuffix) }
@@ -111,7 +120,7 @@ func (r *Registry) Remove(name string) error {
 	if i < 0 {
 		return problem
 	}
-	if err := os.Remove(r.path(names[i])); err != nil || registration == nil {
+	if err := r.record(names[i], func() error { return os.Remove(r.path(names[i])) }); err != nil || registration == nil {
 		return err
 	}
 	defer os.Remove(filepath.Join(r.Dir, names[i])) // only if it is empty
@@ -144,7 +153,7 @@ func (r *Registry) update(name string, change func(*Registration) error) (*Regis
 	if err := change(registration); err != nil {
 		return nil, err
 	}
-	return registration, r.save(registration)
+	return registration, r.record(registration.Name, func() error { return r.save(registration) })
 }
 
 func (r *Registry) save(registration *Registration) error {

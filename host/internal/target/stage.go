@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weft/weft/host/internal/audit"
 	"github.com/weft/weft/host/internal/lake"
 	"github.com/weft/weft/host/internal/merge"
 	"github.com/weft/weft/host/internal/merge/rules"
@@ -27,6 +28,8 @@ type Outcome struct {
 	Changed bool
 	rules.Counts
 	SchemaChanges []string
+	// Before is the zero Shape for a new table.
+	Before, After audit.Shape
 }
 
 // Reporter is the stage of a table.
@@ -131,6 +134,13 @@ func (s *stage) Commit(ctx context.Context) error {
 	s.outcome = Outcome{
 		Table: s.table.Place.Name, Counts: result.Counts, SchemaChanges: s.schemaChanges(),
 		Changed: result.Changed || moved || s.table.Record == nil || !sameJSON(record.Properties, s.table.Record.Properties),
+	}
+	s.outcome.After = audit.Shape{
+		Name: record.Name, Format: record.Format, Location: s.table.Place.Location, Owner: record.Owner,
+		Properties: &record.Properties, Columns: s.aligned.Definition.Schema,
+	}
+	if s.table.Latest != nil {
+		s.outcome.Before = audit.ShapeOf(s.table)
 	}
 	if s.outcome.Changed {
 		err = s.commit(ctx, result, record)

@@ -1,0 +1,59 @@
+package console
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/host"
+)
+
+func (f *fixture) audit(token, query string) []host.AuditEntry {
+	f.t.Helper()
+	var answer auditAnswer
+	f.call(token, "GET", "/audit?"+query, nil).want(http.StatusOK).into(&answer)
+	return answer.Entries
+}
+
+func TestAuditShowsATokenItsDomains(t *testing.T) {
+	f := newFixture(t)
+	f.run(ordersFile)
+	f.run(peopleFile)
+	f.check(f.workspace().AuditToken(t.Context(), "ci", nil, map[string]string{"role in hr": "admin"}, func() error { return nil }))
+	sales := f.token(viewer, "sales")
+	page := f.audit(sales, "limit=3")
+	all := slices.Concat(page, f.audit(sales, "before="+strconv.FormatInt(page[2].ID, 10)))
+	if !slices.Equal(all, f.audit(f.admin, "domain=sales")) || slices.ContainsFunc(all, func(e host.AuditEntry) bool { return e.Domain != "sales" }) {
+		t.Errorf("got %+v", all)
+	}
+	for _, hidden := range [][]host.AuditEntry{f.audit(sales, "domain=hr"), f.audit(sales, "name=people"), f.audit(f.token(editor), "kind=token")} {
+		if hidden == nil || len(hidden) > 0 {
+			t.Errorf("got %+v", hidden)
+		}
+	}
+	if got := f.audit(f.admin, "kind=token&name=ci"); len(got) != 1 || got[0].New != "admin" {
+		t.Errorf("got %+v", got)
+	}
+	f.call(sales, "GET", "/audit?kind=tabel", nil).want(http.StatusBadRequest)
+
+	// A domain learns that a pipeline has left it, and nothing that happens to it there.
+	f.write(ordersFile, strings.NewReplacer(`"sales"`, `"hr"`, "> 100", "> 7").Replace(ordersText))
+	if got := f.audit(sales, "limit=2"); got[0].Field != "domain" || !got[0].Noticed || got[1] != all[0] {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAuditReadsNoFileOutsideTheWorkspace(t *testing.T) {
+	f, outside := newFixture(t), filepath.Join(t.TempDir(), "other.toml")
+	f.check(os.WriteFile(outside, []byte("comment = 'private'\n"), 0o600))
+	if err := os.Symlink(outside, filepath.Join(f.root, "pipelines", "link.toml")); err != nil {
+		t.Skip(err)
+	}
+	if got := f.audit(f.admin, "name=link"); len(got) > 0 || len(f.audit(f.admin, "name=orders")) == 0 {
+		t.Errorf("got %+v", got)
+	}
+}
