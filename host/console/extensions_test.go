@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"testing"
+
+	"github.com/weft/weft/host"
 )
 
 func TestAnExtensionIsRegisteredGrantedAndRemoved(t *testing.T) {
@@ -26,6 +28,16 @@ func TestAnExtensionIsRegisteredGrantedAndRemoved(t *testing.T) {
 	f.call(f.admin, "GET", "/extensions/kept", nil).want(200).holds("has changed", `"classes":[]`)
 	f.call(f.admin, "DELETE", "/extensions/kept", nil).want(200)
 	f.call(f.admin, "DELETE", "/extensions/kept", nil).want(404)
+
+	entries, err := f.workspace().Audit(t.Context(), host.AuditFilter{Kinds: []string{"extension", "grant"}})
+	f.check(err)
+	actors := map[string]bool{}
+	for _, entry := range entries {
+		actors[entry.Actor] = true
+	}
+	if len(actors) != 2 || !actors["console"] || !actors["admin"] {
+		t.Errorf("the audit trail names %v", actors)
+	}
 }
 
 func TestOnlyWebAssemblyIsUploaded(t *testing.T) {

@@ -45,12 +45,17 @@ func getSession(r *request) (any, error) {
 	}, nil
 }
 
-// seenInfos describes the pipelines that the caller may see, but for those that are not TOML.
+// seenInfos gives the name, domain and tags of each pipeline that the caller may see, but for those that are not TOML.
 func (r *request) seenInfos() (infos []host.Info, err error) {
-	files, err := r.workspace.Pipelines()
-	for _, file := range files {
-		if p, err := r.workspace.Load(file, host.Options{}); err == nil && r.sees(p.Info().Domain) {
-			infos = append(infos, p.Info())
+	all, err := r.allPipelines()
+	for _, saved := range all {
+		if p := saved.decoded; p != nil && r.sees(saved.domain()) {
+			hide := p.Workspace.Secrets.Text
+			info := host.Info{Name: hide(p.Name), Domain: hide(saved.domain())}
+			for _, tag := range p.Tags {
+				info.Tags = append(info.Tags, hide(tag))
+			}
+			infos = append(infos, info)
 		}
 	}
 	return infos, err
