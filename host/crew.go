@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -30,13 +31,19 @@ func newCrew(ctx context.Context, jobs []*job) *crew {
 	for _, j := range jobs {
 		width, memory = min(width, j.pipeline.options.Workers), min(memory, j.pipeline.options.Memory)
 	}
-	return &crew{ctx: ctx, jobs: jobs, width: int(max(min(int64(width), memory/memoryPerPipeline), 1)), budget: budgetOf(memory)}
+	return &crew{ctx: ctx, jobs: jobs, width: widthWithin(width, memory), budget: budgetOf(memory)}
+}
+
+// widthWithin returns how many of the pipelines that might run side by side have room.
+func widthWithin(most int, memory int64) int {
+	return int(max(min(int64(most), memory/memoryPerPipeline), 1))
 }
 
 func (c *crew) wake(j *job) {
 	if j.session == nil {
 		j.session = j.pipeline.beginWithin(c.ctx, c.budget.Part(), &c.events)
 		j.session.sparks = &c.sparks
+		j.session.journal = j.pipeline.newJournal(c.ctx, j.session.run.Lake.Catalog(), j.session.run.ID, 1)
 	}
 }
 
@@ -64,11 +71,31 @@ func (c *crew) prepare() error {
 		if err != nil && j.session.ctx.Err() != nil {
 			return err
 		}
+		j.err = err
 		if problems.Add(err); planLater {
 			j.rest()
 		}
 	}
+	if problems.Err() != nil {
+		c.announceUnstarted()
+	}
 	return invalid(problems.Err())
+}
+
+// announceUnstarted tells the subscribers of all jobs that none will run.
+func (c *crew) announceUnstarted() {
+	var telling sync.WaitGroup
+	for _, j := range c.jobs {
+		status, reason := Skipped, "another pipeline of the same command is invalid"
+		if j.err != nil {
+			status, reason = Failed, j.err.Error()
+		}
+		if len(j.pipeline.graph.File.Subscribers) > 0 {
+			c.wake(j)
+			telling.Go(func() { j.announceUnstarted(c.ctx, status, reason) })
+		}
+	}
+	telling.Wait()
 }
 
 // run returns when every job is over, or the context is cancelled and those that had started are.
@@ -92,8 +119,10 @@ func (c *crew) run() {
 			}
 			running++
 			go func() {
+				j.enrol()
 				report, err := j.run()
 				j.session.tell(Event{Finished: report})
+				j.announce()
 				j.rest()
 				endings <- ending{j, report, err}
 			}()
@@ -110,9 +139,12 @@ func (c *crew) run() {
 func (c *crew) isDue(position int) bool {
 	j := c.jobs[position]
 	return !slices.ContainsFunc(c.jobs[:position], func(other *job) bool {
-		takesTurns := j.sharesTable(other) || j.locksOut(other) || other.locksOut(j) || (j.onSpark() && other.onSpark())
-		return other.report == nil && (slices.Contains(j.after, other) || takesTurns)
+		return other.report == nil && (slices.Contains(j.after, other) || j.takesTurnsWith(other))
 	})
+}
+
+func (j *job) takesTurnsWith(other *job) bool {
+	return j.sharesTable(other) || j.locksOut(other) || other.locksOut(j) || (j.onSpark() && other.onSpark())
 }
 
 func (j *job) skip(cause *job) {
@@ -121,8 +153,12 @@ func (j *job) skip(cause *job) {
 		why = "was skipped"
 	}
 	j.report = &Report{Pipeline: j.pipeline.Info(), Status: Skipped}
-	j.session.run.Warn(diag.Warningf(diag.Span{}, "%s is skipped: it reads the output of %s, which %s", j.pipeline.file, cause.pipeline.file, why))
+	reason := fmt.Sprintf("it reads the output of %s, which %s", cause.pipeline.file, why)
+	j.session.run.Warn(diag.Warningf(diag.Span{}, "%s is skipped: %s", j.pipeline.file, reason))
 	j.session.tell(Event{Finished: j.report})
+	if j.session.ctx.Err() == nil {
+		j.announceUnstarted(j.session.ctx, Skipped, reason)
+	}
 	j.rest()
 }
 

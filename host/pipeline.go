@@ -66,6 +66,7 @@ func (s *session) check(others []*Pipeline) error {
 	if err := s.chooseEngine(); err != nil {
 		return err
 	}
+	s.warnOfUnreachable()
 	var rivals diag.List
 	for _, other := range others {
 		if !p.hasSameFile(other) {

@@ -29,7 +29,7 @@ func (p *Pipeline) Run(ctx context.Context) (*Report, error) {
 // One that fails stops only those that wait for its output. All are checked before the first starts, except
 // against the columns that are yet to be written. The reports are in an order in which they could have run one by one.
 func RunAll(ctx context.Context, pipelines []*Pipeline) ([]*Report, error) {
-	jobs, err := schedule(pipelines)
+	jobs, err := inOrder(pipelines)
 	if err != nil || len(jobs) == 0 {
 		return nil, invalid(err)
 	}
@@ -54,13 +54,15 @@ type job struct {
 	session *session
 	roots   []*plan.Op
 	started bool
+	// wrong says that planning found it invalid after its run had begun.
+	wrong bool
 	// report is set when the job is over.
 	report *Report
 	err    error
 }
 
-// schedule orders the pipelines by what they read and write, and otherwise keeps their order.
-func schedule(pipelines []*Pipeline) (ordered []*job, err error) {
+// inOrder orders the pipelines by what they read and write, and otherwise keeps their order.
+func inOrder(pipelines []*Pipeline) (ordered []*job, err error) {
 	waiting := make([]*job, len(pipelines))
 	for i, p := range pipelines {
 		waiting[i] = &job{pipeline: p}
@@ -205,7 +207,9 @@ func (j *job) run() (report *Report, err error) {
 	s.noticed = s.notice()
 	defer s.noticed()
 	if j.roots == nil {
-		err = afterWriting(j.prepare())
+		err = j.prepare()
+		failure, known := errors.AsType[*Error](err)
+		j.wrong, err = known && failure.Invalid, afterWriting(err)
 	}
 	if err == nil {
 		err = s.build(j.roots)

@@ -46,6 +46,8 @@ type session struct {
 	noticed func()
 	// events is held while the caller is told something.
 	events *sync.Mutex
+	// journal is set for a run.
+	journal *journal
 	onSpark
 }
 
@@ -101,6 +103,12 @@ func (s *session) end() {
 }
 
 func (s *session) tell(event Event) {
+	s.journal.note(event)
+	s.pass(event)
+}
+
+// pass tells the caller, and not the run's log.
+func (s *session) pass(event Event) {
 	if s.options.OnEvent != nil {
 		s.events.Lock()
 		defer s.events.Unlock()
@@ -125,7 +133,7 @@ func (s *session) step(status Status, work func() error) error {
 	}
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
-		for ticks := time.Tick(progressInterval); s.options.OnEvent != nil; {
+		for ticks := time.Tick(progressInterval); s.options.OnEvent != nil || s.journal != nil; {
 			select {
 			case <-done:
 				return

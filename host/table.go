@@ -178,21 +178,29 @@ func (w *Workspace) ReadTable(ctx context.Context, read TableRead) (rows int64, 
 		if err != nil {
 			return err
 		}
-		op := plan.NewScan(found.Place.Name, snapshot.Read(files))
-		if read.Limit > 0 {
-			op = plan.NewLimit(op, read.Limit)
-		}
-		root := plan.NewWrite(op, "show", func(context.Context) (plan.Stage, error) {
-			writer, err := read.Open(op.Schema, found.Place.Settings)
-			return unstaged{writer}, err
-		})
-		var stats engine.Stats
-		if _, err := engine.Run(ctx, []*plan.Op{root}, engine.Options{Budget: vec.NewBudget(DefaultMemory() / 3 * 2), Stats: &stats}); err != nil {
-			return err
-		}
-		operators := stats.Snapshot()
-		rows = operators[len(operators)-1].RowsOut
-		return nil
+		rows, err = t.show(showing(plan.NewScan(found.Place.Name, snapshot.Read(files)), read.Limit, found, read.Open))
+		return err
 	})
 	return rows, err
+}
+
+// showing returns the Write operator that gives rows of a table to a caller's writer.
+func showing(op *plan.Op, limit int64, of *lake.Table, open func(vec.Schema, expr.Settings) (format.Writer, error)) *plan.Op {
+	if limit > 0 {
+		op = plan.NewLimit(op, limit)
+	}
+	return plan.NewWrite(op, "show", func(context.Context) (plan.Stage, error) {
+		writer, err := open(op.Schema, of.Place.Settings)
+		return unstaged{writer}, err
+	})
+}
+
+// show runs such an operator, and returns how many rows it gave.
+func (t *tableWork) show(root *plan.Op) (int64, error) {
+	var stats engine.Stats
+	if _, err := engine.Run(t.ctx, []*plan.Op{root}, engine.Options{Budget: vec.NewBudget(DefaultMemory() / 3 * 2), Stats: &stats}); err != nil {
+		return 0, err
+	}
+	operators := stats.Snapshot()
+	return operators[len(operators)-1].RowsOut, nil
 }

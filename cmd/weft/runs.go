@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +15,20 @@ import (
 // recordedRun is a run as weft run --json prints it, with its error.
 type recordedRun struct {
 	runJSON
-	Error  string `json:"error,omitempty"`
+	Error   string `json:"error,omitempty"`
+	Actor   string `json:"actor,omitempty"`
+	Attempt int    `json:"attempt"`
+	// Log is given only for a run that is asked for by its id.
+	Log    []logLine `json:"log,omitempty"`
 	report *host.Report
+}
+
+type logLine struct {
+	Number int64     `json:"number"`
+	Time   time.Time `json:"time"`
+	Level  string    `json:"level"`
+	Node   string    `json:"node,omitempty"`
+	Text   string    `json:"text"`
 }
 
 func (a *app) runsCommand() *cobra.Command {
@@ -23,7 +36,7 @@ func (a *app) runsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "runs [ID]",
 		Short: "List the latest runs, or show one",
-		Long:  "List the latest runs, the newest first, or show the one whose id starts or ends with ID.",
+		Long:  "List the latest runs, the newest first, or show the one whose id starts or ends with ID, and its log.",
 		Example: `  weft runs
   weft runs --pipeline orders --limit 0 --json
   weft runs 5f0c2a91`,
@@ -43,7 +56,13 @@ func (a *app) runsCommand() *cobra.Command {
 			return nil, usageError(errors.New("--pipeline and --limit are for the list, so they do not go with an id"))
 		}
 		run, err := w.FindRun(command.Context(), args[0])
-		return []recordedRun{recordedToJSON(run)}, err
+		if err != nil {
+			return nil, err
+		}
+		shown := recordedToJSON(run)
+		log, err := w.RunLog(command.Context(), run.RunID, 0)
+		shown.Log = each(log, func(entry host.RunLogEntry) logLine { return logLine(entry) })
+		return []recordedRun{shown}, err
 	}, func(runs []recordedRun) error {
 		if flags.NArg() > 0 {
 			return a.printRun(runs[0])
@@ -56,7 +75,7 @@ func (a *app) runsCommand() *cobra.Command {
 }
 
 func recordedToJSON(run host.RecordedRun) recordedRun {
-	return recordedRun{runToJSON(&run.Report), run.Error, &run.Report}
+	return recordedRun{runJSON: runToJSON(&run.Report), Error: run.Error, Actor: run.Actor, Attempt: run.Attempt, report: &run.Report}
 }
 
 func (a *app) printRun(r recordedRun) error {
@@ -67,6 +86,9 @@ func (a *app) printRun(r recordedRun) error {
 	line("status", string(r.Status))
 	line("engine", strings.TrimSpace(string(r.Engine)+" "+r.Cluster))
 	line("started", timeText(r.Started))
+	if r.Actor != "" {
+		line("by", fmt.Sprintf("%s, attempt %d", r.Actor, r.Attempt))
+	}
 	line("run time", timeText(r.RunTime))
 	line("took", durationText(r.report.Elapsed))
 	for reason := range strings.Lines(r.Error) {
@@ -74,6 +96,17 @@ func (a *app) printRun(r recordedRun) error {
 	}
 	for _, node := range nodeLines(r.report) {
 		text.WriteString(node + "\n")
+	}
+	if len(r.Log) > 0 {
+		text.WriteString("\n")
+	}
+	for _, entry := range r.Log {
+		if entry.Node != "" {
+			entry.Text = entry.Node + ": " + entry.Text
+		}
+		for part := range strings.Lines(entry.Text) {
+			fmt.Fprintf(&text, "%s  %-7s  %s\n", timeText(entry.Time), entry.Level, printable(strings.TrimSuffix(part, "\n")))
+		}
 	}
 	_, err := io.WriteString(a.stdout, text.String())
 	return err

@@ -20,6 +20,7 @@ CREATE INDEX weft_profiles_by_expiry ON weft_profiles (expires)`,
 		tokensStep,
 		lineageStep,
 		auditStep,
+		runsStep,
 	}
 }
 

@@ -27,18 +27,21 @@ type Pipeline struct {
 	// ComputeCluster names the cluster on which Spark runs it, or is "".
 	ComputeCluster string
 	// Timeout is 0 for none.
-	Timeout  time.Duration
-	Schedule Schedule
-	Params   []string
-	Settings Settings
-	Zone     *time.Location
-	Nodes    []Node
+	Timeout     time.Duration
+	Schedule    Schedule
+	Subscribers []Subscriber
+	Params      []string
+	Settings    Settings
+	Zone        *time.Location
+	Nodes       []Node
 	// Problems are the errors and warnings outside the nodes. What they concern has its default.
 	Problems diag.List
 
 	// source, overrides and the references that were used make it Portable.
 	source          *diag.Source
 	overrides, used map[string]string
+	// webhooks are the places of the URLs that are written out under subscribers.
+	webhooks []diag.Span
 }
 
 // Node is one table under [nodes], before it is held to its type's keys.
@@ -57,6 +60,7 @@ func PipelineOptions() []plan.Option {
 		{Name: "tags", List: true, Summary: "Words to find it by."},
 	}, scheduleOptions(), []plan.Option{
 		{Name: "timeout", Summary: "How long a run may take."},
+		subscribersOption(),
 		{Name: "compute_cluster", Summary: "The cluster in weft.toml that runs it under --engine spark."},
 		{Name: "params", Kind: plan.Any, Keyed: true, Summary: "Values for ${name}."},
 		{Name: "config", Kind: plan.Any, Keyed: true, Summary: "Settings that override the domain's and the workspace's."},
@@ -71,14 +75,22 @@ func (w *Workspace) Load(file string, overrides map[string]string) (*Pipeline, e
 	if err != nil {
 		return nil, err
 	}
+	return w.LoadAs(path, file, overrides)
+}
+
+// LoadAs is Load for an absolute path, which messages call file.
+func (w *Workspace) LoadAs(path, file string, overrides map[string]string) (*Pipeline, error) {
 	if filepath.Base(path) == WorkspaceFile {
 		return nil, fmt.Errorf("%s holds a workspace's settings, and is not a pipeline", file)
 	}
 	document, err := ReadFile(path, file)
 	if err != nil {
+		starWebhooks(err)
 		return nil, err
 	}
-	return w.Decode(path, document, overrides), nil
+	p := w.Decode(path, document, overrides)
+	p.source.Text = p.withoutWebhooks() // errors show its lines
+	return p, nil
 }
 
 // Decode is Load for a document that is already parsed.
@@ -86,6 +98,7 @@ func (w *Workspace) Decode(path string, document plan.Value, overrides map[strin
 	p := &Pipeline{Workspace: w, Path: path, Settings: DefaultSettings(), source: document.Span.Source, overrides: overrides, used: map[string]string{}}
 	p.Schedule.Wanted = document.Get("run_interval").IsSet() || document.Get("cron").IsSet()
 	domain := document.Get("domain")
+	written := document
 	document, p.Problems = Check(document, PipelineOptions())
 	e := p.expander()
 	e.bounds = w.Bounds
@@ -93,6 +106,7 @@ func (w *Workspace) Decode(path string, document plan.Value, overrides map[strin
 	p.Params, p.DomainUnknown = e.names, hidesDomain(domain, e)
 	p.describe(document, e)
 	p.readSchedule(document, e)
+	p.readSubscribers(written, document)
 	p.configure(w.file.Get("config"), p.expander())
 	p.configure(w.file.Get("domains").Get(p.Domain).Get("config"), p.expander())
 	allowed := p.Settings[AllowUnsandboxed]

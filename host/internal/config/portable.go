@@ -65,7 +65,7 @@ func (p *Pipeline) Portable(connections []string) (Portable, error) {
 		return Portable{}, err
 	}
 	packed := Portable{
-		Root: p.Workspace.Root, Workspace: string(excerpt), Path: p.Path, Name: p.source.Name, Text: p.source.Text,
+		Root: p.Workspace.Root, Workspace: string(excerpt), Path: p.Path, Name: p.source.Name, Text: p.withoutWebhooks(),
 		Params: map[string]string{}, References: map[string]string{},
 	}
 	for _, name := range p.Params {

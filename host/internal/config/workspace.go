@@ -51,6 +51,7 @@ func WorkspaceOptions() []plan.Option {
 			{Name: "url", Required: true, Summary: "postgres://..., mysql://... or sqlite:PATH."},
 		}},
 		clusterOption(),
+		smtpOption(),
 		{Name: "domains", Kind: plan.Table, Keyed: true, Fields: []plan.Option{config}, Summary: "Groups of pipelines."},
 	}
 }
@@ -89,6 +90,7 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 	}
 	problems = append(problems, w.readCatalog()...)
 	problems = append(problems, w.readRetention()...)
+	problems = append(problems, w.checkSMTP()...)
 	w.Extensions = w.Path(w.expander().value(w.file.Get("user_extensions_base_path"), &problems).String())
 	if len(problems) > 0 {
 		return nil, w.Secrets.Diagnostics(problems)
