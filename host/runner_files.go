@@ -1,12 +1,13 @@
 package host
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/weft/weft/host/internal/config"
-	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/internal/schedule"
 )
@@ -156,10 +157,11 @@ func (w *watcher) reload(name string) *Pipeline {
 func (w *Workspace) loadOwn(file string, options Options) (*Pipeline, error) {
 	apart := *w
 	apart.config = w.config.Apart()
-	path := w.config.Path(file)
-	if err := w.config.Bounds.Check(filepath.ToSlash(path), confine.Read); err != nil {
-		return nil, invalid(err)
+	path, allowed := w.config.PipelinePath(file)
+	if !allowed && w.config.Bounds != nil {
+		return nil, invalid(fmt.Errorf("%s lies among data or behind a link, where a server takes no pipeline", file))
 	}
+	path = cmp.Or(path, w.config.Path(file))
 	read, err := apart.config.LoadAs(path, file, options.Params)
 	if err != nil {
 		return nil, invalid(err)

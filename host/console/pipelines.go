@@ -59,8 +59,6 @@ func getPipelines(r *request) (any, error) {
 	return map[string]any{"pipelines": pipelines}, nil
 }
 
-func (r *request) lastRuns(pipelines ...*pipelineText) []any { return make([]any, len(pipelines)) }
-
 // describePipeline gives as the problem the first that shows without opening a source.
 func (r *request) describePipeline(saved *pipelineText) pipelineJSON {
 	shown, p := pipelineJSON{File: saved.file, Name: strings.TrimSuffix(path.Base(saved.file), ".toml"), Tags: []string{}}, saved.decoded

@@ -39,6 +39,7 @@ func routes() []route {
 		declarationRoutes(),
 		pipelineRoutes(),
 		draftRoutes(),
+		runRoutes(),
 		tableRoutes(),
 		extensionRoutes(),
 		sessionRoutes(),
