@@ -73,7 +73,7 @@ export const api = {
   tableVersions: (name: string) => list<T.TableVersion>("versions", `/tables/${part(name)}/versions`),
   tableStats: (name: string) => get<{ sampled: boolean; columns: T.ColumnStats[] }>(`/tables/${part(name)}/stats`),
   lineage: (table: string, column?: string) => get<T.Lineage>("/lineage", { table, column }),
-  search: (query: Query) => list<T.SearchResult>("results", "/search", query),
+  search: (query: Query) => get<{ results: T.SearchResult[]; more: boolean; warnings: string[] }>("/search", query),
 
   extensions: (query?: Query) => list<T.Extension>("extensions", "/extensions", query),
   extension: (name: string) => get<T.ExtensionDetail>(`/extensions/${part(name)}`),

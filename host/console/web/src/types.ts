@@ -211,7 +211,8 @@ export interface Dataset {
   kind: "table" | "file" | "database";
   name: string;
   domain: string;
-  columns: Column[];
+  columns: string[];
+  types: string[];
 }
 
 export interface ColumnRef {
@@ -233,6 +234,7 @@ export interface Lineage {
   datasets: Dataset[];
   edges: LineageEdge[];
   start: string;
+  warnings: string[];
 }
 
 export interface SearchResult {
@@ -241,6 +243,7 @@ export interface SearchResult {
   detail: string;
   domain: string;
   table: string;
+  dataset: string;
   file: string;
 }
 

@@ -62,7 +62,7 @@ function Sidebar({ route: { path, query } }: { route: Route }) {
         <img src="logo.svg" alt="" width={28} height={28} />
         <div>
           <strong>weft</strong>
-          <span>{workspace.split(/[\\/]/).at(-1)}</span>
+          <span>{workspace}</span>
         </div>
       </div>
       {sections.map((section) => (

@@ -27,7 +27,8 @@ export function LineageGraph(props: Props) {
   const [focused, setFocused] = useState<string>();
   const isLit = (dataset: string, column: string) => !!trail?.columns.has(keyOf({ dataset, column }));
   const shown = new Map(
-    datasets.map(({ id, columns }) => {
+    datasets.map(({ id, columns: names, types }) => {
+      const columns = names.map((name, i) => ({ name, type: types[i] ?? "" }));
       const whole = opened.includes(id) || columns.length <= foldedColumns + 1;
       return [id, columns.filter((column, i) => whole || i < foldedColumns || isLit(id, column.name))];
     }),

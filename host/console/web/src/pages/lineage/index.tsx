@@ -14,6 +14,7 @@ export function LineageView({ table, query, note }: PageProps & { table: string;
       {(lineage) => (
         <>
           {note && <Notice>{note}</Notice>}
+          {lineage.warnings.length > 0 && <Notice tone="warning">{lineage.warnings.join("\n")}</Notice>}
           {lineage.edges.length ? (
             <Explorer lineage={lineage} query={query} />
           ) : (
@@ -48,7 +49,7 @@ function Explorer({ lineage, query }: PageProps & { lineage: Lineage }) {
           <Select
             name="column"
             value={query.column ?? ""}
-            options={[["", "None chosen"], ...(dataset?.columns ?? []).map((column) => column.name)]}
+            options={[["", "None chosen"], ...(dataset?.columns ?? [])]}
             onValue={(column) => choose(id, column)}
           />
         </Field>

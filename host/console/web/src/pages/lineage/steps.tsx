@@ -3,6 +3,18 @@ import { href } from "../../router";
 import { Badge, Icon } from "../../ui";
 import type { Trail } from "./trail";
 
+const roles: Record<string, string> = {
+  identity: "copied",
+  transformation: "computed",
+  aggregation: "aggregated",
+  filter: "filters rows",
+  join: "joins",
+  group_by: "groups",
+  sort: "sorts",
+  window: "frames a window",
+  unknown: "may be used",
+};
+
 export function TrailSteps({ trail, datasets }: { trail: Trail; datasets: Dataset[] }) {
   const place = ({ dataset, column }: ColumnRef) => (
     <span>
@@ -32,7 +44,7 @@ export function TrailSteps({ trail, datasets }: { trail: Trail; datasets: Datase
             <a href={href("/pipeline", { file: edge.file })}>
               <Icon name="pipeline" size={14} /> {edge.pipeline}
             </a>
-            <Badge tone={edge.direct ? "neutral" : "warning"}>{edge.role}</Badge>
+            <Badge tone={edge.direct ? "neutral" : "warning"}>{roles[edge.role] ?? edge.role}</Badge>
           </span>
         </div>
       ))}

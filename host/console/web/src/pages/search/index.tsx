@@ -3,29 +3,33 @@ import { api, type SearchResult } from "../../api";
 import { plural } from "../../format";
 import { useLoad } from "../../load";
 import { href } from "../../router";
-import { Badge, Empty, Icon, Loaded, PageHeader, Section } from "../../ui";
+import { Badge, Empty, Icon, Loaded, Notice, PageHeader, Section } from "../../ui";
 import { DomainAndTagFilters, isFiltered, NoMatches, type PageProps } from "../filters";
 
 const headings = { table: "Tables", column: "Columns", pipeline: "Pipelines", node: "Nodes", extension: "Extensions" };
 
-function linkTo({ kind, name, table, file }: SearchResult): string {
+function linkTo({ kind, name, table, dataset, file }: SearchResult): string {
   if (kind === "table") return href("/table", { name: table || name });
-  if (kind === "column") return href("/table", { name: table, tab: "lineage", column: name });
-  if (kind === "node") return href("/pipeline", { file, node: name });
-  return kind === "pipeline" ? href("/pipeline", { file }) : "#/extensions";
+  if (kind === "extension") return "#/extensions";
+  if (kind !== "column") return href("/pipeline", { file, node: kind === "node" ? name : "" });
+  // The name is DATASET.COLUMN and the id KIND:DATASET, and either part may hold dots.
+  const column = name.slice(dataset.length - dataset.indexOf(":"));
+  return href("/table", { name: table || dataset, tab: "lineage", column });
 }
 
 export function SearchPage({ query }: PageProps) {
   const q = query.q?.trim() ?? "";
   const filters = { domain: query.domain, tag: query.tag };
-  const load = useLoad(async () => (q ? api.search({ q, ...filters }) : []), [q, filters]);
+  const load = useLoad(async () => (q ? api.search({ q, ...filters }) : { results: [], more: false, warnings: [] }), [q, filters]);
+  const found = q && load.data && `${load.data.more ? "The best " : ""}${plural(load.data.results.length, "result")} for “${q}”`;
   return (
     <div class="page">
-      <PageHeader title="Search" summary={<span role="status">{q && load.data ? `${plural(load.data.length, "result")} for “${q}”` : "\u00a0"}</span>}>
+      <PageHeader title="Search" summary={<span role="status">{found || "\u00a0"}</span>}>
         <DomainAndTagFilters query={query} />
       </PageHeader>
+      {!!load.data?.warnings.length && <Notice tone="warning">{load.data.warnings.join("\n")}</Notice>}
       <Loaded load={load}>
-        {(results) =>
+        {({ results }) =>
           results.length ? (
             [...Map.groupBy(results, (result) => result.kind)].map(([kind, group]) => (
               <Section key={kind} title={headings[kind]}>
@@ -57,7 +61,7 @@ function Result({ result }: { result: SearchResult }) {
       <a href={linkTo(result)}>
         <Icon name={result.kind} />
         <strong>{result.name}</strong>
-        <span class="muted">{result.detail}</span>
+        <span class="muted">{[result.kind === "node" && result.file, result.detail].filter(Boolean).join(" · ")}</span>
         {result.domain && <Badge>{result.domain}</Badge>}
       </a>
     </li>
