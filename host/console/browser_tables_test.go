@@ -15,7 +15,7 @@ func TestIntegrationFollowAColumn(t *testing.T) {
 	b.see("h2", "Choose a column")
 	b.screenshot("table-lineage-whole")
 	b.click(".dataset.start button", "amount")
-	b.see(`[aria-label="Comes from"] code`, "quantity * unit_price")
+	b.see(`[aria-label="Comes from"] code`, "unit_price AS list_price")
 	b.see(`[aria-label="Goes to"] code`, "sum(amount)")
 	lit := b.texts(".lit span:first-child")
 	slices.Sort(lit)

@@ -23,7 +23,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const browserPatience = 60 * time.Second
+const browserPatience = 30 * time.Second
 
 // browser is headless Chromium on a fixture's console. The test fails if the page logs an error, breaks the
 // Content-Security-Policy or asks another origin for anything.
@@ -141,7 +141,7 @@ func (b *browser) until(condition string) {
 	for end := time.Now().Add(browserPatience); !evaluate[bool](b, "!!("+condition+")"); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(end) {
 			b.screenshot("failed-" + filepath.Base(b.t.Name()))
-			b.t.Fatalf("waited in vain for %s; the page shows:\n%s", condition, evaluate[string](b, "document.body.innerText"))
+			b.t.Fatalf("waited in vain for %s; the page shows %q", condition, evaluate[string](b, "document.body.innerText"))
 		}
 	}
 }
