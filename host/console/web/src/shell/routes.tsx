@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { AuditPage } from "../pages/audit";
 import { ExtensionsPage } from "../pages/extensions";
+import { LineagePage } from "../pages/lineage";
 import { PipelinesPage } from "../pages/pipelines";
 import { RunsPage } from "../pages/runs";
 import { RunPage } from "../pages/runs/run";
@@ -27,6 +28,7 @@ const pages: Record<string, (query: Route["query"]) => ComponentChildren> = {
   "/run": ({ id = "", tab }) => <RunPage key={id} id={id} tab={tab} />,
   "/tables": (query) => <TablesPage query={query} />,
   "/table": (query) => <TablePage key={query.name} name={query.name ?? ""} query={query} />,
+  "/lineage": (query) => <LineagePage query={query} />,
   "/extensions": (query) => <ExtensionsPage query={query} />,
   "/audit": (query) => <AuditPage query={query} />,
   "/search": (query) => <SearchPage query={query} />,

@@ -65,7 +65,7 @@ export function LineageGraph(props: Props) {
         <div onFocusIn={(event) => (event.target as Element).matches(":focus-visible") && setFocused(id)}>
           <div class="dataset-head" title={name}>
             <Icon name={kind} />
-            {id === start ? <strong>{name}</strong> : <a href={href("/table", { name: kind === "table" ? name : id, tab: "lineage" })}>{name}</a>}
+            {id === start ? <strong>{name}</strong> : <a href={kind === "table" ? href("/table", { name, tab: "lineage" }) : href("/lineage", { id })}>{name}</a>}
           </div>
           {columns.map((column) => columnButton(id, column))}
           {folded > 0 && (

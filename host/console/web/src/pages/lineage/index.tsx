@@ -2,11 +2,23 @@ import "./lineage.css";
 import { api, type Lineage } from "../../api";
 import { useLoad } from "../../load";
 import { setQuery } from "../../router";
-import { Checkbox, Empty, Field, Loaded, Notice, Select } from "../../ui";
+import { Badge, Checkbox, Empty, Field, Loaded, Notice, PageHeader, Select } from "../../ui";
 import type { PageProps } from "../filters";
 import { LineageGraph } from "./graph";
 import { TrailSteps } from "./steps";
 import { trace } from "./trail";
+
+/** The page of a file or a database's table, of which weft knows only the lineage. */
+export function LineagePage({ query }: PageProps) {
+  const id = query.id ?? "";
+  const colon = id.indexOf(":");
+  return (
+    <div class="page">
+      <PageHeader title={id.slice(colon + 1)} badges={colon > 0 && <Badge>{id.slice(0, colon)}</Badge>} summary="Where its columns come from, and where they go" />
+      <LineageView table={id} query={query} />
+    </div>
+  );
+}
 
 export function LineageView({ table, query, note }: PageProps & { table: string; note?: string }) {
   return (

@@ -14,7 +14,7 @@ function linkTo({ kind, name, table, dataset, file }: SearchResult): string {
   if (kind !== "column") return href("/pipeline", { file, node: kind === "node" ? name : "" });
   // The name is DATASET.COLUMN and the id KIND:DATASET, and either part may hold dots.
   const column = name.slice(dataset.length - dataset.indexOf(":"));
-  return href("/table", { name: table || dataset, tab: "lineage", column });
+  return table ? href("/table", { name: table, tab: "lineage", column }) : href("/lineage", { id: dataset, column });
 }
 
 export function SearchPage({ query }: PageProps) {

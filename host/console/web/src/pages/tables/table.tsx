@@ -31,7 +31,7 @@ export function TablePage({ name, query }: PageProps & { name: string }) {
         )}
       </PageHeader>
       {load.error instanceof ApiError && load.error.status === 404 ? (
-        // Lineage also knows files, databases, and the tables that pipelines have yet to write.
+        // Lineage also knows the tables that pipelines have yet to write.
         <LineageView table={name} query={query} note="The warehouse has no such table. This is what the pipelines say of it." />
       ) : (
         <Loaded load={load}>
