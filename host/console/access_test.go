@@ -136,5 +136,9 @@ func TestEveryRouteIsDocumented(t *testing.T) {
 		if documented[route.pattern] != role {
 			t.Errorf("%s needs the role %q, but docs/api.md has %q", route.pattern, role, documented[route.pattern])
 		}
+		delete(documented, route.pattern)
+	}
+	for pattern := range documented {
+		t.Errorf("docs/api.md lists %s, which is no route", pattern)
 	}
 }
