@@ -27,14 +27,10 @@ export function roleOf(type: NodeType | undefined): NodeRole {
 
 export const roleIcons = { source: "file", step: "node", target: "table" } as const;
 
-/** The common keys that say what a node is. The others work on its rows, and a target does not take them. */
-export function describes(option: Option): boolean {
-  return option.name === "type" || option.name === "comment";
-}
-
+/** A target's own keys include the few common ones that it takes. */
 export function nodeOptions(declarations: Declarations, name: string): Option[] {
   const type = typeNamed(declarations, name);
-  return [...(type?.options ?? []), ...declarations.common.filter((option) => !type?.target || describes(option))];
+  return [...(type?.options ?? []), ...(type?.target ? [] : declarations.common)];
 }
 
 /** The keys of an inline source. */

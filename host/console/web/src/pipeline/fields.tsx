@@ -17,15 +17,13 @@ interface FieldsProps {
   problems?: Diagnostic[];
   /** Whether keys that are not needed and not set are shown from the start. */
   unfolded?: boolean;
-  /** What the folded keys are called, if their names are too many to list. */
-  rest?: string;
 }
 
 export function isAbout(problem: Diagnostic, option: Option): boolean {
   return problem.key?.split(/[.[]/)[0] === option.name;
 }
 
-export function Fields({ form, options, path, problems = [], unfolded = false, rest }: FieldsProps) {
+export function Fields({ form, options, path, problems = [], unfolded = false }: FieldsProps) {
   const [all, setAll] = useState(unfolded);
   // A field stays when it is emptied, as the user is still in it.
   const seen = useRef(new Set<string>()).current;
@@ -49,7 +47,7 @@ export function Fields({ form, options, path, problems = [], unfolded = false, r
       ))}
       {folded.length > 0 && form.draft.editable && (
         <Button small variant="ghost" icon="plus" class="unfold" onClick={unfold}>
-          {rest ? `${rest}: ${names}` : names}
+          {names}
         </Button>
       )}
     </>
@@ -205,9 +203,9 @@ function Keyed({ form, option, path, control }: ValueProps) {
 }
 
 /** Keys that no declaration explains, such as those left by a change of type. */
-export function UnknownKeys({ form, options, path }: { form: Form; options: Option[]; path: Path }) {
+export function UnknownKeys({ form, options, path, besides }: FieldsProps & { besides?: string }) {
   const table = read(form, path);
-  const unknown = Object.entries(isTable(table) ? table : {}).filter(([key]) => !options.some(({ name }) => name === key));
+  const unknown = Object.entries(isTable(table) ? table : {}).filter(([key]) => key !== besides && !options.some(({ name }) => name === key));
   return (
     <>
       {unknown.map(([key, value]) => (

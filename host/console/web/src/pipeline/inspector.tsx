@@ -1,7 +1,7 @@
 // The form of the selected node, or of the pipeline when none is selected.
 import type { OutlineNode } from "../api";
 import { Diagnostics, Icon, IconButton, Notice, Select } from "../ui";
-import { type Declarations, describes, nodeOptions, roleIcons, roleOf, typeNamed } from "./declarations";
+import { type Declarations, nodeOptions, roleIcons, roleOf, typeNamed } from "./declarations";
 import type { Draft } from "./draft";
 import { Fields, isAbout, UnknownKeys } from "./fields";
 import { formOf, write } from "./form";
@@ -37,7 +37,7 @@ function NodeForm({ draft, declarations, node, onSelect, onRemove }: Props & { n
   const type = typeNamed(declarations, node.type);
   const own = type?.options ?? [];
   const options = nodeOptions(declarations, node.type);
-  const common = options.filter((option) => !own.includes(option) && option.name !== "type");
+  const common = options.filter((option) => !own.includes(option));
   const problems = draft.outline.diagnostics.filter((problem) => problem.node === node.name);
   const fresh = Object.keys(node.values).length <= 1 + node.inputs.length;
 
@@ -66,11 +66,10 @@ function NodeForm({ draft, declarations, node, onSelect, onRemove }: Props & { n
       <div class="inspector-body" key={JSON.stringify([node.name, node.type])}>
         <NotToml draft={draft} />
         {type && <p class="muted">{type.summary}</p>}
-        <Diagnostics diagnostics={problems.filter((problem) => ![...own, ...common].some((option) => isAbout(problem, option)))} />
+        <Diagnostics diagnostics={problems.filter((problem) => !options.some((option) => isAbout(problem, option)))} />
         <Fields form={form} options={own} path={path} problems={problems} unfolded={fresh || own.length <= fewKeys} />
-        <Fields form={form} options={common.filter((option) => !describes(option))} path={path} problems={problems} rest="Shape the result" />
-        <Fields form={form} options={common.filter(describes)} path={path} problems={problems} />
-        {type && <UnknownKeys form={form} options={options} path={path} />}
+        <Fields form={form} options={common} path={path} problems={problems} />
+        {type && <UnknownKeys form={form} options={options} path={path} besides="type" />}
       </div>
     </>
   );
@@ -78,9 +77,8 @@ function NodeForm({ draft, declarations, node, onSelect, onRemove }: Props & { n
 
 function PipelineForm({ draft, declarations }: Props) {
   const form = formOf(draft, declarations);
-  const options = declarations.pipeline.filter(({ name }) => name !== "nodes");
+  const options = declarations.pipeline;
   const problems = draft.outline.diagnostics.filter((problem) => !problem.node);
-  const nodes = { ...declarations.common[0]!, name: "nodes" };
   return (
     <>
       <header class="inspector-header">
@@ -92,7 +90,7 @@ function PipelineForm({ draft, declarations }: Props) {
       <div class="inspector-body">
         <NotToml draft={draft} />
         <Fields form={form} options={options} path={[]} problems={problems} unfolded />
-        <UnknownKeys form={form} options={[...options, nodes]} path={[]} />
+        <UnknownKeys form={form} options={options} path={[]} besides="nodes" />
       </div>
     </>
   );

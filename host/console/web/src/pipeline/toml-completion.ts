@@ -44,6 +44,7 @@ export function completeToml(context: CompletionContext, anywhere: Scope): Compl
   let from = 0;
   if (on === "key") {
     const all = within.map(({ name, kind, summary }): Suggestion => ({ label: name, insert: `${name} = `, kind: "value", detail: kind.replaceAll("_", " "), summary }));
+    if (scope.node !== undefined && keys.length === 2) all.unshift({ label: "type", insert: "type = ", kind: "value" });
     items = matching(all, typed);
   } else if (scope.node !== undefined && keys.length === 3 && keys[2] === "type") {
     items = matching(scope.declarations.nodes.map(({ type, summary }) => ({ ...plain([type])[0]!, summary })), typed);

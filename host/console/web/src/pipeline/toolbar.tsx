@@ -49,7 +49,7 @@ export function Toolbar({ draft, saving, run, mode, onMode, onRunChange }: Props
     <span class="row">
       <code>{draft.file}</code>
       {run && (
-        <a class="last-run" href={href("/run", { id: run.id })} title="Open this run">
+        <a class="run-link" href={href("/run", { id: run.id })} title="Open this run">
           <StatusBadge status={run.status} />
           <span>
             <Time time={run.started} />
