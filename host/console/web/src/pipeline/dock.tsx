@@ -18,7 +18,8 @@ const previewRows = 100;
 
 export function Dock({ draft, node, tab, onTab, onProblem }: Props) {
   // A new pipeline is not scolded for having no nodes: the graph says how to begin.
-  const problems = draft.text.trim() === "" ? [] : draft.checked.outline.diagnostics;
+  const { parsed, nodes, diagnostics } = draft.checked.outline;
+  const problems = diagnostics.filter(({ message }) => !(parsed && nodes.length === 0 && /\bnodes\b/.test(message)));
   const tabs = [
     { id: "preview" as const, label: "Preview" },
     { id: "schema" as const, label: "Schema", count: node?.schema?.length },

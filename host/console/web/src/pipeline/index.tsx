@@ -1,6 +1,5 @@
 import { api, ApiError, type Session } from "../api";
 import { useLoad } from "../load";
-import { useRoute } from "../router";
 import { may, useSession } from "../session";
 import { Loaded } from "../ui";
 import { loadDeclarations } from "./declarations";
@@ -13,25 +12,24 @@ import { tomlSetup } from "./toml-setup";
 import { type Opened, Workbench } from "./workbench";
 
 /** A pipeline that is not saved yet, in a domain in which the user may save it. */
-async function newPipeline(file: string, session: Session, wanted = "default") {
-  const domain = [wanted, ...session.domains].find((name) => may(session, "editor", name));
+async function newPipeline(file: string, session: Session) {
+  const domain = ["default", ...session.domains].find((name) => may(session, "editor", name));
   if (domain === undefined) throw new ApiError(404, `There is no pipeline ${file} that you can see.`);
   const text = domain === "default" ? "" : `domain = ${JSON.stringify(domain)}\n`;
   return { ...(await api.checkDraft(file, text)), text, revision: "", can_edit: true, last_run: null };
 }
 
-async function open(file: string, session: Session, domain?: string): Promise<Opened> {
+async function open(file: string, session: Session): Promise<Opened> {
   const [declarations, saved] = await Promise.all([loadDeclarations(), unlessMissing(api.pipeline(file))]);
-  const pipeline = saved ?? (await newPipeline(file, session, domain));
+  const pipeline = saved ?? (await newPipeline(file, session));
   const outline = placedWithoutReturns(pipeline, pipeline.text);
   const draft = new Draft(file, withoutReturns(pipeline.text), outline, pipeline.can_edit, (made) => tomlSetup(() => scopeOf(made, declarations)));
   return { draft, declarations, stored: pipeline, lastRun: pipeline.last_run };
 }
 
-/** The page at #/pipeline?file=. `node=` selects a node, and `domain=` is a new pipeline's. It fills main, a flex column. */
+/** The page at #/pipeline?file=. `node=` selects a node. It fills main, a flex column. */
 export function PipelinePage({ file }: { file: string }) {
   const session = useSession();
-  const { domain } = useRoute().query;
-  const load = useLoad(() => open(file, session, domain), [file]);
+  const load = useLoad(() => open(file, session), [file]);
   return <Loaded load={load}>{(opened) => <Workbench key={file} {...opened} />}</Loaded>;
 }
