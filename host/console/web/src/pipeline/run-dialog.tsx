@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Value } from "../api";
 import { Checkbox, Dialog, Field, Notice, TextInput } from "../ui";
-import { isTable } from "./values";
+import { isRounded, isTable, roundedNote } from "./values";
 
 export interface RunOptions {
   params?: Record<string, string>;
@@ -30,7 +30,12 @@ export function RunDialog({ params, submit, onRun, onClose }: Props) {
     <Dialog title="Run with options" submit={submit} danger={refresh} onSubmit={run} onClose={onClose}>
       {Object.entries(isTable(params) ? params : {}).map(([name, value]) => (
         <Field key={name} label={name}>
-          <TextInput mono value={changed.get(name) ?? String(value)} onValue={(text) => setChanged(new Map(changed).set(name, text))} />
+          <TextInput
+            mono
+            placeholder={isRounded(value) ? roundedNote : undefined}
+            value={changed.get(name) ?? (isRounded(value) ? "" : String(value))}
+            onValue={(text) => setChanged(new Map(changed).set(name, text))}
+          />
         </Field>
       ))}
       <Checkbox label="Full refresh" checked={refresh} onValue={setRefresh} />

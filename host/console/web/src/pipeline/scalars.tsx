@@ -5,7 +5,7 @@ import { Select, TextInput } from "../ui";
 import { Combo, type ControlProps } from "./combo";
 import { focusControl, type Form, read, write } from "./form";
 import { enclosingCall, inputsFor, isExpression, suggest } from "./suggest";
-import { isTable, parseAny, showAny } from "./values";
+import { isRounded, isTable, parseAny, roundedNote, showAny } from "./values";
 
 export interface ValueProps {
   form: Form;
@@ -98,7 +98,7 @@ export function AnyValue({ form, option, path, control, member }: ValueProps) {
       mono
       inputMode={option.kind === "integer" ? "numeric" : undefined}
       readOnly={!form.draft.open}
-      placeholder={defaultText(option)}
+      placeholder={isRounded(read(form, path)) ? roundedNote : defaultText(option)}
       value={showAny(parseAny(typed)) === shown ? typed : shown}
       onValue={(text) => {
         setTyped(text);

@@ -69,14 +69,22 @@ export function foresee(outline: Outline, edit: Edit): Outline {
 export function parseAny(text: string): Value {
   try {
     const value: Value | null = JSON.parse(text);
-    return value === null || (typeof value === "number" && String(value) !== text) ? text : value;
+    return value === null || isRounded(value) || (typeof value === "number" && String(value) !== text) ? text : value;
   } catch {
     return text;
   }
 }
 
+/** Whether a value holds a whole number that JavaScript may have rounded. A form must not show it. */
+export function isRounded(value: Value | undefined): boolean {
+  if (typeof value === "object") return Object.values(value).some(isRounded);
+  return Number.isInteger(value) && !Number.isSafeInteger(value);
+}
+
+export const roundedNote = "A long number: see the TOML";
+
 export function showAny(value: Value | undefined): string {
-  if (value === undefined) return "";
+  if (value === undefined || isRounded(value)) return "";
   return typeof value === "string" && parseAny(value) === value ? value : JSON.stringify(value);
 }
 

@@ -1,0 +1,31 @@
+//go:build integration
+
+package console
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/weft/weft/host"
+)
+
+// The screenshot editor-starter-priced-light.png is docs/console.png.
+func TestIntegrationEditorShowsTheStarterWorkspace(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "shop")
+	if err := host.Init(root); err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t, func(o *Options) { o.Workspace = root })
+	b := newBrowser(f, f.admin)
+	b.visit("/pipeline?file=pipelines/orders.toml")
+	b.click(".joined button", "Run")
+	b.see(".run-link", "Succeeded")
+	b.see(nodeNamed("checked"), "3 quarantined")
+	b.see(nodeNamed("orders"), "240 rows")
+	b.screenshot("editor-settings")
+	for _, node := range []string{"out", "checked", "priced"} {
+		b.click(nodeNamed(node), "")
+		b.see(`.preview[aria-busy="false"] .rows-scroll`, "Rows of "+node)
+		b.screenshot("editor-starter-" + node)
+	}
+}
