@@ -53,8 +53,9 @@ type diagnosticJSON struct {
 	Message  string `json:"message"`
 	Hint     string `json:"hint"`
 	Node     string `json:"node"`
-	// Key is left for those who know the pipeline's text to set.
+	// Key and Path are left for those who know the pipeline's text to set.
 	Key  string `json:"key"`
+	Path []any  `json:"path,omitempty"`
 	File string `json:"file"`
 	placeJSON
 }

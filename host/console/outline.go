@@ -142,6 +142,24 @@ func extent(v plan.Value) (from, to int) {
 	return from, to
 }
 
+// pathAt returns the path to the innermost value at an offset, or nil. Tables may lie apart, so the longest path wins.
+func pathAt(v plan.Value, offset int) (path []any) {
+	_, isList := v.Data.(plan.List)
+	for i, item := range v.Items() {
+		if from, to := extent(item); offset < from || to <= offset {
+			continue
+		}
+		var step any = item.Key
+		if isList {
+			step = i
+		}
+		if found := append([]any{step}, pathAt(item, offset)...); len(found) > len(path) {
+			path = found
+		}
+	}
+	return path
+}
+
 // diagnostics gives places in the text as it was sent, and none in any other file, such as weft.toml.
 func (t *pipelineText) diagnostics(problems diag.List, units textUnits) []diagnosticJSON {
 	shown := make([]diagnosticJSON, len(problems))
@@ -151,6 +169,7 @@ func (t *pipelineText) diagnostics(problems diag.List, units textUnits) []diagno
 			continue
 		}
 		shown[i].From, shown[i].To = new(units.at(d.Span.Start)), new(units.at(d.Span.End))
+		shown[i].Path = pathAt(t.document, d.Span.Start)
 		owner := t.document
 		if d.Node != "" {
 			owner = owner.Get("nodes").Get(d.Node)

@@ -18,6 +18,7 @@ export interface Diagnostic {
   hint?: string;
   node?: string;
   key?: string;
+  path?: Path;
   file?: string;
   line?: number;
   column?: number;
