@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -21,6 +22,17 @@ func controlNamed(path string) string { return fmt.Sprintf(".inspector [name=%q]
 
 func edgeBetween(from, to string) string {
 	return fmt.Sprintf(".graph-edge[data-from=%q][data-to=%q]", from, to)
+}
+
+// pressAndEnter ends with Enter as one event, as a keyboard sends it. With kb.Enter the line break is an event of
+// its own, which the page cannot prevent.
+func (b *browser) pressAndEnter(keys string) {
+	b.t.Helper()
+	b.press(keys)
+	enter := input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Code: "Enter", Text: "\r", WindowsVirtualKeyCode: 13}
+	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, enter); err != nil {
+		b.t.Fatal(err)
+	}
 }
 
 // settle waits until every edit is in the draft's text, and the text is checked.
@@ -34,7 +46,7 @@ func (b *browser) addNode(kind, name string) {
 	b.t.Helper()
 	b.click("button", "Add node")
 	b.see("dialog input:focus", "")
-	b.press(kind + kb.Enter)
+	b.pressAndEnter(kind)
 	b.see(".inspector-body :focus", "")
 	b.renameNode(name)
 }
@@ -42,7 +54,7 @@ func (b *browser) addNode(kind, name string) {
 func (b *browser) renameNode(name string) {
 	b.t.Helper()
 	b.fill(`[aria-label="Node name"]`, name)
-	b.press(kb.Enter)
+	b.pressAndEnter("")
 	b.see(nodeNamed(name)+".selected", "")
 	b.settle()
 }
@@ -114,7 +126,8 @@ func TestIntegrationEditorBuildsAPipeline(t *testing.T) {
 	b.see(controlNamed("big.where")+":focus", "")
 	b.fill(controlNamed("big.where"), "amo")
 	b.see("[role=option]", "amount")
-	b.press(kb.ArrowDown + kb.Enter + " > 100")
+	b.pressAndEnter(kb.ArrowDown)
+	b.press(" > 100")
 	b.see(".dock", "No problems")
 	b.click("[role=tab]", "Preview")
 	b.wantPreview("2", "bob", "150", "3", "NULL", "250")
@@ -125,7 +138,7 @@ func TestIntegrationEditorBuildsAPipeline(t *testing.T) {
 	b.press("cu")
 	b.see(".combo-popup code", "upper(")
 	b.screenshot("editor-suggestions")
-	b.press("stomer) AS name" + kb.Enter)
+	b.pressAndEnter("stomer) AS name")
 	b.see(controlNamed("loud.columns.1")+":focus", "")
 	b.press("amount * 2 AS twice")
 	b.click(".unfold", "exclude")
@@ -177,21 +190,21 @@ func TestIntegrationEditorRewires(t *testing.T) {
 	b.drag(nodeNamed("people")+" .graph-port.out", nodeNamed("named"))
 	b.see(edgeBetween("people", "named"), "")
 	b.settle()
-	b.click(".nested .unfold", "on")
-	b.see(controlNamed("named.joins.0.on")+":focus", "")
+	b.click(controlNamed("named.joins.0.on"), "")
 	b.press("large.id = people.")
 	b.see("[role=option]", "people.name")
 	if got := b.texts("[role=option] span"); !slices.Equal(got, []string{"people.id", "people.name"}) {
 		t.Errorf("suggested %q", got)
 	}
+	b.see(controlNamed("named.joins.0.on")+"[aria-invalid=true]", "")
 	b.screenshot("editor-join")
-	b.press(kb.ArrowDown + kb.Enter)
+	b.pressAndEnter(kb.ArrowDown)
 	b.choose(controlNamed("named.joins.0.kind"), "left")
 	b.wantPreview("2", "bob", "150", "2", "bob", "3", "NULL", "250", "NULL", "NULL")
 
 	b.addNode("expect", "checked")
 	b.fill(`[aria-label="New name in rules"]`, "known")
-	b.press(kb.Enter)
+	b.pressAndEnter("")
 	b.see(controlNamed("checked.rules.known")+":focus", "")
 	b.press("name IS NOT NULL")
 	b.choose(controlNamed("checked.on_fail"), "drop")
@@ -200,8 +213,8 @@ func TestIntegrationEditorRewires(t *testing.T) {
 	b.addNode("cleanse", "spelled")
 	b.fill(controlNamed("spelled.column"), "customer")
 	b.choose(controlNamed("spelled.lookup"), "\n")
-	b.fill(controlNamed("spelled.lookup.path"), "data/names.csv")
 	f.write("data/names.csv", "short,long\nbob,Robert\n")
+	b.fill(controlNamed("spelled.lookup.path"), "data/names.csv")
 	b.wantPreview("2", "Robert", "150", "2", "bob")
 
 	b.drag(nodeNamed("spelled")+" .graph-port.out", nodeNamed("large"))

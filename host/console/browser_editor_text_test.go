@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
 
@@ -34,7 +36,8 @@ func TestIntegrationEditorKeepsTextAndGraphInStep(t *testing.T) {
 
 	b.click(".cm-line", "data/orders.csv")
 	b.see(nodeNamed("orders")+".selected", "")
-	b.press(kb.End + kb.Enter + "wher")
+	b.pressAndEnter(kb.End)
+	b.press("wher")
 	b.see(".cm-completionLabel", "where")
 	b.see(".canvas.stale "+nodeNamed("large"), "")
 	b.press(kb.Tab + `"abs(amo`)
@@ -91,7 +94,15 @@ func TestIntegrationEditorMeetsAConflict(t *testing.T) {
 	f.wantText(ordersFile, strings.Replace(both, "> 200", "> 300", 1))
 }
 
-func TestIntegrationEditorRunsWithParameters(t *testing.T) {
+// slowNodes compare more pairs than a test would wait for.
+const slowNodes = `
+[nodes]
+many = { type = "split", input = "orders", expr = "sequence(1, 100000)", select = ["col"] }
+pairs = { type = "join", input = "many", joins = [{ with = "many", as = "b", on = "many.col * b.col < 0" }] }
+slow = { type = "target", input = "pairs", path = "pairs.csv" }
+`
+
+func TestIntegrationEditorRunsAndCancels(t *testing.T) {
 	f := newFixture(t)
 	f.write(ordersFile, strings.Replace(ordersText, "> 100", "> ${least}", 1)+"\n[params]\nleast = 100\n")
 	b := newBrowser(f, f.admin)
@@ -103,7 +114,18 @@ func TestIntegrationEditorRunsWithParameters(t *testing.T) {
 	b.click("dialog button[type=submit]", "Run")
 	b.see(".run-link", "Succeeded")
 	b.see(nodeNamed("large"), "1 row")
-	b.click(".run-link", "")
+
+	b.click(nodeNamed("large"), "")
+	b.click("[role=tab]", "Schema")
+	b.click("button", "TOML")
+	b.click(".cm-line", "least = 100")
+	b.press(kb.End, kb.ModifierCtrl)
+	_, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: slowNodes})
+	f.check(err)
+	b.click("button", "Save and run")
+	b.see(".graph-edge.flowing", "")
+	b.click("button:enabled", "Cancel run")
+	b.click(".run-link", "Cancelled")
 	b.until(`location.hash.startsWith("#/run?id=")`)
 }
 

@@ -1,5 +1,6 @@
 // What the server declares of node types, keys and functions. The editor knows them from nowhere else.
-import { api, type FunctionInfo, type NodeCatalog, type NodeType, type Option } from "../api";
+import { api, type FunctionInfo, type NodeCatalog, type NodeType, type Option, type Value } from "../api";
+import { valueAt } from "./values";
 
 export interface Declarations extends NodeCatalog {
   functions: FunctionInfo[];
@@ -12,6 +13,11 @@ export async function loadDeclarations(): Promise<Declarations> {
 
 export function isInput(option: Option): boolean {
   return option.kind === "input" || option.kind === "input_or_source";
+}
+
+/** Whether a table has none of its keys yet, but for inputs. */
+export function isBlank(options: Option[], table: Value | undefined): boolean {
+  return options.every((option) => isInput(option) || valueAt(table, [option.name]) === undefined);
 }
 
 export function typeNamed(declarations: Declarations, name: string): NodeType | undefined {

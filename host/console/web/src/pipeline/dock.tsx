@@ -1,7 +1,7 @@
 // What lies under the graph: a node's rows and columns, and the pipeline's problems.
 import { useEffect, useState } from "preact/hooks";
 import { api, type Diagnostic, type OutlineNode, type Rows } from "../api";
-import { Button, Empty, ErrorState, Icon, IconButton, Loading, RowsTable, Tabs } from "../ui";
+import { Empty, ErrorState, Icon, IconButton, Loading, RowsTable, Tabs } from "../ui";
 import type { Draft } from "./draft";
 
 export type DockTab = "preview" | "schema" | "problems";
@@ -30,9 +30,13 @@ export function Dock({ draft, node, tab, onTab, onProblem }: Props) {
     if (tab === "problems") return <Problems problems={problems} onProblem={onProblem} />;
     if (!node) return <Empty icon="eye" title="Select a node">Its {tab === "preview" ? "first rows" : "columns"} appear here, as you edit. Nothing is written.</Empty>;
     if (!node.schema) {
-      if (!draft.settled) return <Loading label="Checking" />;
-      const show = <Button onClick={() => onTab("problems")}>Show problems</Button>;
-      return <Empty icon="warning" title={`No ${tab} yet`} action={show}>A problem in {node.name}, or before it, hides its columns.</Empty>;
+      if (problems.length === 0) return draft.settled ? <Empty title={`The columns of ${node.name} are not known`} /> : <Loading label="Checking" />;
+      return (
+        <div>
+          <p class="dock-note muted">The {tab} of {node.name} appears once it, and the nodes before it, have no errors.</p>
+          <Problems problems={problems} onProblem={onProblem} />
+        </div>
+      );
     }
     return tab === "schema" ? <Schema node={node} /> : <Preview key={node.name} draft={draft} node={node.name} />;
   }

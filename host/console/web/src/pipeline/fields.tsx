@@ -1,9 +1,9 @@
 // Forms made from declarations: a field for each key, and lists and tables of further fields.
 import { useId, useRef, useState } from "preact/hooks";
-import type { Diagnostic, Option, Path } from "../api";
+import type { Option, Path } from "../api";
 import { Button, IconButton } from "../ui";
-import { sourceOptions } from "./declarations";
-import { controlName, focusControl, type Form, read, write } from "./form";
+import { isBlank, sourceOptions } from "./declarations";
+import { controlName, focusControl, type Form, hasError, problemsAt, read, write } from "./form";
 import { NameInput } from "./name-input";
 import { AnyValue, Scalar, type ValueProps } from "./scalars";
 import { columnsFor } from "./suggest";
@@ -14,22 +14,17 @@ interface FieldsProps {
   options: Option[];
   /** The path of their table. */
   path: Path;
-  problems?: Diagnostic[];
   /** Whether keys that are not needed and not set are shown from the start. */
   unfolded?: boolean;
 }
 
-export function isAbout(problem: Diagnostic, option: Option): boolean {
-  return problem.key?.split(/[.[]/)[0] === option.name;
-}
-
-export function Fields({ form, options, path, problems = [], unfolded = false }: FieldsProps) {
+export function Fields({ form, options, path, unfolded = false }: FieldsProps) {
   const [all, setAll] = useState(unfolded);
   // A field stays when it is emptied, as the user is still in it.
   const seen = useRef(new Set<string>()).current;
   for (const option of options) {
     const needed = option.required && form.draft.editable;
-    if (needed || read(form, [...path, option.name]) !== undefined || problems.some((p) => isAbout(p, option))) seen.add(option.name);
+    if (needed || read(form, [...path, option.name]) !== undefined) seen.add(option.name);
   }
   const shown = options.filter(({ name }) => seen.has(name) || (all && form.draft.editable));
   const folded = options.filter((option) => !shown.includes(option));
@@ -43,7 +38,7 @@ export function Fields({ form, options, path, problems = [], unfolded = false }:
   return (
     <>
       {shown.map((option) => (
-        <KeyField key={option.name} form={form} option={option} path={[...path, option.name]} problems={problems.filter((p) => isAbout(p, option))} />
+        <KeyField key={option.name} form={form} option={option} path={[...path, option.name]} />
       ))}
       {folded.length > 0 && form.draft.editable && (
         <Button small variant="ghost" icon="plus" class="unfold" onClick={unfold}>
@@ -54,11 +49,15 @@ export function Fields({ form, options, path, problems = [], unfolded = false }:
   );
 }
 
-function KeyField({ form, option, path, problems }: { form: Form; option: Option; path: Path; problems: Diagnostic[] }) {
+function KeyField({ form, option, path }: { form: Form; option: Option; path: Path }) {
   const id = useId();
   const value = read(form, path);
   const several = option.list || option.keyed || option.kind === "table";
   const fits = value === undefined || (option.list ? Array.isArray(value) : isTable(value));
+  // A problem at a key of a nested table is shown at that key's own field.
+  const inner = option.kind === "input_or_source" ? sourceOptions(form.declarations) : option.fields;
+  const innerStep = path.length + (option.list || option.keyed ? 1 : 0);
+  const problems = problemsAt(form, path).filter((problem) => !inner.some(({ name }) => name === problem.path?.[innerStep]));
   const control = { id, name: controlName(path), "aria-describedby": `${id}-about`, "aria-invalid": problems.some((p) => p.severity === "error") };
   const props = { form, option, path, control };
   const Control = several && !fits ? AnyValue : option.list ? List : option.keyed ? Keyed : One;
@@ -115,7 +114,7 @@ function Nested({ form, options, path }: { form: Form; options: Option[]; path: 
   const inner = { ...form, depth: path.length };
   return (
     <div class="nested">
-      <Fields form={inner} options={options} path={path} unfolded={Object.keys(read(form, path) ?? {}).length === 0} />
+      <Fields form={inner} options={options} path={path} unfolded={isBlank(options, read(form, path))} />
       <UnknownKeys form={inner} options={options} path={path} />
     </div>
   );
@@ -125,7 +124,7 @@ function Remove({ form, path, what }: { form: Form; path: Path; what: string }) 
   function remove(event: MouseEvent) {
     (event.currentTarget as HTMLElement).closest<HTMLElement>(".inspector")?.focus({ preventScroll: true });
     write(form, path, undefined);
-    focusControl(path.length > form.depth + 1 ? path.slice(0, -1) : path);
+    focusControl(path);
   }
   return form.draft.editable ? <IconButton small icon="close" label={`Remove ${what}`} disabled={!form.draft.open} onClick={remove} /> : null;
 }
@@ -149,7 +148,7 @@ function List({ form, option, path, control }: ValueProps) {
         const place = [...path, index];
         const label = `${option.name} ${index + 1}`;
         const exists = index < items.length;
-        const own = { ...control, id: index === 0 ? control.id : undefined, name: controlName(place), "aria-label": label, "aria-invalid": false };
+        const own = { ...control, id: index === 0 ? control.id : undefined, name: controlName(place), "aria-label": label, "aria-invalid": hasError(form, place) };
         return (
           <div key={index} class={exists ? "member" : "member blank"}>
             <One form={form} option={option} path={place} control={own} member />
@@ -184,18 +183,19 @@ function Keyed({ form, option, path, control }: ValueProps) {
   return (
     <>
       {keys.map((key) => {
-        const own = { ...control, id: undefined, name: controlName([...path, key]), "aria-label": `${option.name} ${key}`, "aria-invalid": false };
+        const place = [...path, key];
+        const own = { ...control, id: undefined, name: controlName(place), "aria-label": `${option.name} ${key}`, "aria-invalid": hasError(form, place) };
         return (
           <div key={key} class="member keyed">
             <NameInput {...shared} label={`Name of ${option.name} ${key}`} value={key} onName={(name) => rename(key, name)} />
-            <One form={form} option={option} path={[...path, key]} control={own} member />
-            <Remove form={form} path={[...path, key]} what={key} />
+            <One form={form} option={option} path={place} control={own} member />
+            <Remove form={form} path={place} what={key} />
           </div>
         );
       })}
       {form.draft.editable && (
         <div class="member blank">
-          <NameInput {...shared} label={`New name in ${option.name}`} placeholder="Add a name, then Enter" value="" onName={add} />
+          <NameInput {...shared} name={control.name} label={`New name in ${option.name}`} placeholder="Add a name, then Enter" value="" onName={add} />
         </div>
       )}
     </>

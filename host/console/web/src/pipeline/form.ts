@@ -1,5 +1,5 @@
 // What the fields of a form share: the values that they show, and the way to change them.
-import type { Edit, Path, Value } from "../api";
+import type { Diagnostic, Edit, Path, Value } from "../api";
 import type { Declarations } from "./declarations";
 import type { Draft } from "./draft";
 import type { Scope } from "./suggest";
@@ -30,13 +30,26 @@ export function write(form: Form, path: Path, value: Value | undefined, how?: "t
   form.draft.edit(edits, how && JSON.stringify(path));
 }
 
+/** The problems of the value at a path, and of the values within it. */
+export function problemsAt(form: Form, path: Path): Diagnostic[] {
+  return form.outline.diagnostics.filter((problem) => path.every((step, index) => problem.path?.[index] === step));
+}
+
+export function hasError(form: Form, path: Path): boolean {
+  return problemsAt(form, path).some(({ severity }) => severity === "error");
+}
+
 /** The name of the control for a value, such as nodes.big.columns.0. */
 export function controlName(path: Path): string {
   return path.join(".");
 }
 
-/** Moves the focus to the first control at or under a path, once it has been drawn. */
+/** Moves the focus to the first control at or under a path, or else to one around it, once the form has been drawn. */
 export function focusControl(path: Path): void {
-  const name = CSS.escape(controlName(path));
-  setTimeout(() => document.querySelector<HTMLElement>(`.inspector [name=${name}], .inspector [name^=${name}\\.]`)?.focus(), 30);
+  function find(within: Path): HTMLElement | null {
+    const name = CSS.escape(controlName(within));
+    const control = document.querySelector<HTMLElement>(`.inspector [name=${name}], .inspector [name^=${name}\\.]`);
+    return control ?? (within.length > 1 ? find(within.slice(0, -1)) : null);
+  }
+  setTimeout(() => find(path)?.focus());
 }

@@ -1,10 +1,10 @@
 // The form of the selected node, or of the pipeline when none is selected.
 import type { OutlineNode } from "../api";
 import { Diagnostics, Icon, IconButton, Notice, Select } from "../ui";
-import { type Declarations, nodeOptions, roleIcons, roleOf, typeNamed } from "./declarations";
+import { type Declarations, isBlank, nodeOptions, roleIcons, roleOf, typeNamed } from "./declarations";
 import type { Draft } from "./draft";
-import { Fields, isAbout, UnknownKeys } from "./fields";
-import { formOf, write } from "./form";
+import { Fields, UnknownKeys } from "./fields";
+import { formOf, problemsAt, write } from "./form";
 import { NameInput } from "./name-input";
 
 interface Props {
@@ -38,8 +38,8 @@ function NodeForm({ draft, declarations, node, onSelect, onRemove }: Props & { n
   const own = type?.options ?? [];
   const options = nodeOptions(declarations, node.type);
   const common = options.filter((option) => !own.includes(option));
-  const problems = draft.outline.diagnostics.filter((problem) => problem.node === node.name);
-  const fresh = Object.keys(node.values).length <= 1 + node.inputs.length;
+  const atFields = options.flatMap(({ name }) => problemsAt(form, [...path, name]));
+  const problems = draft.outline.diagnostics.filter((problem) => problem.node === node.name && !atFields.includes(problem));
 
   function rename(name: string) {
     draft.edit([{ op: "rename", path, value: name }]);
@@ -66,9 +66,9 @@ function NodeForm({ draft, declarations, node, onSelect, onRemove }: Props & { n
       <div class="inspector-body" key={JSON.stringify([node.name, node.type])}>
         <NotToml draft={draft} />
         {type && <p class="muted">{type.summary}</p>}
-        <Diagnostics diagnostics={problems.filter((problem) => !options.some((option) => isAbout(problem, option)))} />
-        <Fields form={form} options={own} path={path} problems={problems} unfolded={fresh || own.length <= fewKeys} />
-        <Fields form={form} options={common} path={path} problems={problems} />
+        <Diagnostics diagnostics={problems} />
+        <Fields form={form} options={own} path={path} unfolded={isBlank(own, node.values) || own.length <= fewKeys} />
+        <Fields form={form} options={common} path={path} />
         {type && <UnknownKeys form={form} options={options} path={path} besides="type" />}
       </div>
     </>
@@ -78,7 +78,6 @@ function NodeForm({ draft, declarations, node, onSelect, onRemove }: Props & { n
 function PipelineForm({ draft, declarations }: Props) {
   const form = formOf(draft, declarations);
   const options = declarations.pipeline;
-  const problems = draft.outline.diagnostics.filter((problem) => !problem.node);
   return (
     <>
       <header class="inspector-header">
@@ -89,7 +88,7 @@ function PipelineForm({ draft, declarations }: Props) {
       </header>
       <div class="inspector-body">
         <NotToml draft={draft} />
-        <Fields form={form} options={options} path={[]} problems={problems} unfolded />
+        <Fields form={form} options={options} path={[]} unfolded />
         <UnknownKeys form={form} options={options} path={[]} besides="nodes" />
       </div>
     </>

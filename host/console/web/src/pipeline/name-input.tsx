@@ -3,6 +3,7 @@ import { TextInput, toast } from "../ui";
 
 interface Props {
   label: string;
+  name?: string;
   /** Empty for a name that is yet to be given. */
   value: string;
   taken: string[];
@@ -13,7 +14,7 @@ interface Props {
 }
 
 /** A name that takes effect on Enter or on leaving the box, as half a name may be another's. */
-export function NameInput({ label, value, taken, suggestions = [], placeholder, readOnly, onName }: Props) {
+export function NameInput({ label, name: controlName, value, taken, suggestions = [], placeholder, readOnly, onName }: Props) {
   const listId = useId();
   const [typed, setTyped] = useState<string>();
   const clashes = typed !== undefined && typed !== value && taken.includes(typed);
@@ -32,6 +33,7 @@ export function NameInput({ label, value, taken, suggestions = [], placeholder, 
     <>
       <TextInput
         mono
+        name={controlName}
         aria-label={label}
         aria-invalid={clashes}
         data-own-undo={typed !== undefined || undefined}

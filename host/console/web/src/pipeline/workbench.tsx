@@ -80,10 +80,10 @@ export function Workbench({ draft, declarations, stored, lastRun }: Opened) {
     document.querySelector<HTMLElement>(".canvas-tools button")?.focus();
   }
 
-  function showProblem({ node, key, from }: Diagnostic) {
+  function showProblem({ node, key, path, from }: Diagnostic) {
     select(node);
     if (mode === "form" && draft.checked.outline.parsed && (node || key)) {
-      focusControl([...(node ? ["nodes", node] : []), ...(key ? [key] : [])]);
+      focusControl(path ?? ["nodes", node ?? ""]);
     } else if (from !== undefined) {
       setMode("toml");
       setJump({ position: from });
