@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -67,12 +68,11 @@ func (c *crew) prepare() error {
 		if planLater {
 			check = j.checkEarly
 		}
-		err := check()
-		if err != nil && j.session.ctx.Err() != nil {
-			return err
+		if j.err = check(); j.err != nil && j.session.ctx.Err() != nil {
+			c.announceUnstarted()
+			return j.err
 		}
-		j.err = err
-		if problems.Add(err); planLater {
+		if problems.Add(j.err); planLater {
 			j.rest()
 		}
 	}
@@ -86,9 +86,12 @@ func (c *crew) prepare() error {
 func (c *crew) announceUnstarted() {
 	var telling sync.WaitGroup
 	for _, j := range c.jobs {
-		status, reason := Skipped, "another pipeline of the same command is invalid"
+		status, reason := Skipped, "another pipeline of the same command could not start"
 		if j.err != nil {
 			status, reason = Failed, j.err.Error()
+		}
+		if errors.Is(c.ctx.Err(), context.Canceled) {
+			status, reason = Cancelled, context.Cause(c.ctx).Error()
 		}
 		if len(j.pipeline.graph.File.Subscribers) > 0 {
 			c.wake(j)

@@ -51,6 +51,8 @@ func testCatalog(t *testing.T, root, url string) {
 	c := opened(t, root, url)
 	t.Run("tables", func(t *testing.T) { testTables(t, c) })
 	t.Run("runs", func(t *testing.T) { testRuns(t, c) })
+	t.Run("claims", func(t *testing.T) { testClaims(t, c) })
+	t.Run("pruning", func(t *testing.T) { testPagesAndPruning(t, c) })
 	t.Run("tokens", func(t *testing.T) { testTokens(t, c) })
 	t.Run("profiles", func(t *testing.T) { testProfiles(t, c) })
 	t.Run("audit", func(t *testing.T) { testAudit(t, c) })

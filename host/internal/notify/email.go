@@ -4,9 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
+	"slices"
 
 	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/weft/weft/host/internal/config"
 )
@@ -53,18 +56,30 @@ func deliver(ctx context.Context, server config.SMTP, security *tls.Config, to s
 }
 
 func optionsOf(server config.SMTP) []mail.Option {
-	options, signIn := []mail.Option{mail.WithPort(server.Port)}, mail.SMTPAuthAutoDiscover
-	switch server.TLS {
-	case config.ImplicitTLS:
-		options = append(options, mail.WithSSL())
-	case config.NoTLS:
-		// The library sends a plain password without TLS only to this machine.
-		options, signIn = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlain
-	default:
+	options := []mail.Option{mail.WithPort(server.Port), mail.WithTLSPolicy(mail.NoTLS)} // dial has seen to implicit TLS
+	if server.TLS == config.StartTLS {
 		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory))
 	}
 	if server.User != "" {
-		options = append(options, mail.WithSMTPAuth(signIn), mail.WithUsername(server.User), mail.WithPassword(server.Password))
+		options = append(options, mail.WithSMTPAuthCustom(&signIn{server: server}))
 	}
 	return options
+}
+
+// signIn takes a way that the server offers. Without TLS, the library sends a password only to this machine.
+type signIn struct {
+	smtp.Auth
+	server config.SMTP
+}
+
+func (s *signIn) Start(info *smtp.ServerInfo) (string, []byte, error) {
+	switch user, password := s.server.User, s.server.Password; {
+	case slices.Contains(info.Auth, "PLAIN"):
+		s.Auth = smtp.PlainAuth("", user, password, info.Name, false)
+	case slices.Contains(info.Auth, "LOGIN"):
+		s.Auth = smtp.LoginAuth(user, password, info.Name, false)
+	default:
+		return "", nil, fmt.Errorf("weft signs in by PLAIN or LOGIN, and the server offers %v", info.Auth)
+	}
+	return s.Auth.Start(info)
 }
