@@ -211,6 +211,8 @@ func (j *job) run() (report *Report, err error) {
 		failure, known := errors.AsType[*Error](err)
 		j.wrong, err = known && failure.Invalid, afterWriting(err)
 	}
+	announced := s.announce(j.roots)
+	defer func() { announced(report, err) }()
 	if err == nil {
 		err = s.build(j.roots)
 	}

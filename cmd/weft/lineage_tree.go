@@ -40,13 +40,20 @@ func lineageText(found host.Lineage, query host.LineageQuery) string {
 		}
 		t.upstream = direction == "upstream"
 		if root := t.grow(start, found.Edges); len(root.children) == 0 {
-			t.lines = append(t.lines, "", direction+": nothing")
+			t.lines = append(t.lines, "", direction+": "+t.nothing())
 		} else {
 			t.lines = append(t.lines, "", direction)
 			t.draw(root, "")
 		}
 	}
 	return strings.Join(each(t.lines, printable), "\n")
+}
+
+func (t *lineageTree) nothing() string {
+	if t.whole || t.Indirect {
+		return "nothing"
+	}
+	return "nothing direct (--indirect adds filters, join keys, grouping and ordering)"
 }
 
 func (t *lineageTree) name(p host.LineagePoint) string {

@@ -52,6 +52,7 @@ func WorkspaceOptions() []plan.Option {
 		}},
 		clusterOption(),
 		smtpOption(),
+		openLineageOption(),
 		{Name: "domains", Kind: plan.Table, Keyed: true, Fields: []plan.Option{config}, Summary: "Groups of pipelines."},
 	}
 }
@@ -78,9 +79,10 @@ func OpenWorkspace(folder string) (*Workspace, error) {
 	for _, cluster := range w.file.Get("clusters").Items() {
 		w.hideRemote(cluster.Get("remote").String())
 	}
+	w.hideOpenLineage(w.file.Get("openlineage"))
 	var problems diag.List
 	if w.file, problems = Check(w.file, WorkspaceOptions()); len(problems) == 0 {
-		problems = w.checkClusters() // a misspelt master is one error, not two
+		problems = append(w.checkClusters(), w.checkOpenLineage()...) // a misspelt master is one error, not two
 	}
 	for _, owner := range append([]plan.Value{w.file}, w.file.Get("domains").Items()...) {
 		plain := slices.DeleteFunc(flatten("", owner.Get("config")), func(v plan.Value) bool {

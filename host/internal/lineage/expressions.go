@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/host/expr"
+	"github.com/weft/weft/host/plan"
 	"github.com/weft/weft/host/vec"
 )
 
@@ -12,14 +13,35 @@ import (
 func (t *tracer) values(columns []*origin, fields vec.Schema, exprs []*expr.Expr) []*origin {
 	out := make([]*origin, len(exprs))
 	for i, e := range exprs {
-		if e.Op == expr.Column && e.Name == fields[i].Name {
+		shown := t.asWritten(columns, e)
+		if shown.Op == expr.Column && shown.Name == fields[i].Name && e.Name == shown.Name {
 			out[i] = t.passed(columns[e.Index : e.Index+1])[0]
 			continue
 		}
-		out[i] = t.origin(t.text(e)+" AS "+vec.QuoteName(fields[i].Name), t.parents(columns, e, Copied)...)
+		text := t.text(shown) + " AS " + vec.QuoteName(fields[i].Name)
+		if shown.Op == expr.Column && shown.Name == fields[i].Name {
+			text = ""
+		}
+		out[i] = t.origin(text, t.parents(columns, e, Copied)...)
 		out[i].cells = cellsOf(columns, e)
+		if _, projects := t.op.Spec.(*plan.Project); !projects {
+			out[i].part = e
+		}
 	}
 	return out
+}
+
+// asWritten puts back the parts that a node has taken out of an expression, to compute them under names of its own.
+// They then need no step.
+func (t *tracer) asWritten(columns []*origin, e *expr.Expr) *expr.Expr {
+	return e.Substitute(func(column *expr.Expr) *expr.Expr {
+		from := columns[column.Index]
+		if from.part == nil || from.step.Node != t.op.Node {
+			return column
+		}
+		from.step.Expression = ""
+		return from.part
+	})
 }
 
 // uses returns an origin for each expression that chooses or orders rows.

@@ -102,8 +102,9 @@ func (t *tracer) lookup(spec *plan.Lookup, in, table relation) relation {
 		effects = append(effects, t.origin(text, append(t.parents(both, rule.Input, Joins), t.parents(both, rule.Table, Joins)...)...))
 	}
 	found := t.origin("", inRole(Copied, effects...)...)
-	value := t.values(both, t.op.Schema[len(in.columns):], []*expr.Expr{spec.Value})[0]
-	return relation{append(t.passed(in.columns), t.all(value, found), found), t.all(in.rows)}
+	value := t.origin("", append(t.parents(both, spec.Value, Copied), parent{found, Copied})...)
+	value.part = spec.Value
+	return relation{append(t.passed(in.columns), value, found), t.all(in.rows)}
 }
 
 func (t *tracer) explode(spec *plan.Explode, in relation) relation {

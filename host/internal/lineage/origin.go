@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/weft/weft/host/expr"
 )
 
 // origin is a column of an operator, or the choice of its rows, with all that it was made from. Origins share their
@@ -15,6 +17,8 @@ type origin struct {
 	parents []parent
 	// read is set on a column of a source.
 	read *Link
+	// part is the aggregate, group, window function or looked-up value that the column holds.
+	part *expr.Expr
 	// cells are the position and the aggregates that a pivot has packed into this column.
 	cells []*origin
 }

@@ -69,6 +69,8 @@ type Place struct {
 	Query      string `json:"query,omitempty"`
 	// Columns is nil if they are unknown.
 	Columns []Column `json:"columns"`
+	// Version is that of a table that was read. It is not stored, so that runs of one file store the same.
+	Version *int64 `json:"-"`
 }
 
 // Column is a column of a place.

@@ -104,6 +104,7 @@ func inRole(role Role, origins ...*origin) []parent {
 
 func (t *tracer) source() (out relation) {
 	place := t.Place(t.Graph.PlaceOf(t.Plan.Trace, t.op), t.op.Schema)
+	place.Version = t.Plan.Trace.VersionOf(t.op)
 	t.inputs[t.op] = t.record.input(place)
 	for _, column := range place.Columns {
 		read := t.origin(place.Query)

@@ -21,6 +21,8 @@ type builder struct {
 	// options are the node's, or those of its inline source.
 	options plan.Value
 	heard   warnings
+	// version is that of the table that a source reads.
+	version *int64
 }
 
 func (b *builder) Context() context.Context     { return b.run.Env.Ctx }

@@ -15,6 +15,9 @@ func (b *builder) Table(ref plan.TableRef) (table.Snapshot, error) {
 	snapshot, err := found.Version(b.Context(), ref.Version)
 	if err == nil {
 		b.tableColumns = append(b.tableColumns, snapshot.Definition().Schema.Names()...)
+		if ref.Path.Value == b.options.Get(pathKey).String() { // and not just some of its files
+			b.version = new(snapshot.Version())
+		}
 	}
 	return snapshot, diag.At(span, err).Err()
 }

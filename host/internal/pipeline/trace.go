@@ -44,13 +44,16 @@ func (g *Graph) Traced(run Run) (writes []*plan.Op, unknown []Flow, err error) {
 	if l != nil {
 		writes = slices.DeleteFunc(l.outputs((*node).isTarget), func(op *plan.Op) bool { return op == nil || op.Node == "" })
 	}
+	return writes, slices.DeleteFunc(g.Flows(), func(f Flow) bool { return l != nil && l.built[g.byName[f.To.Node]] != nil }), err
+}
+
+// Flows returns what can be told of each target without a plan.
+func (g *Graph) Flows() (flows []Flow) {
 	_, places := g.Accesses()
 	for _, place := range places {
-		if n := g.byName[place.Node]; l == nil || l.built[n] == nil {
-			unknown = append(unknown, Flow{place, g.feeding(n, map[*node]bool{})})
-		}
+		flows = append(flows, Flow{place, g.feeding(g.byName[place.Node], map[*node]bool{})})
 	}
-	return writes, unknown, err
+	return flows
 }
 
 func (g *Graph) feeding(n *node, seen map[*node]bool) (reads []Access) {
@@ -95,6 +98,14 @@ func (g *Graph) PlaceOf(trace *Trace, op *plan.Op) Access {
 		return Access{Node: op.Node, Path: diag.Text{Value: label}}
 	}
 	return found[0]
+}
+
+// VersionOf returns the version of the table that an operator without inputs reads, or nil.
+func (t *Trace) VersionOf(op *plan.Op) *int64 {
+	if b := t.sources[op]; b != nil {
+		return b.version
+	}
+	return nil
 }
 
 // buildTraced builds a node, and notes the operators with which a source begins.
