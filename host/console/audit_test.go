@@ -57,3 +57,26 @@ func TestAuditReadsNoFileOutsideTheWorkspace(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAuditNamesTheTokenThatMadeAChange(t *testing.T) {
+	f := newFixture(t)
+	module, err := os.ReadFile("../internal/starter/workspace/extensions/privacy/privacy.wasm")
+	f.check(err)
+	var saved struct{ Revision string }
+	f.call(f.admin, "GET", "/pipeline?file="+ordersFile, nil).want(http.StatusOK).into(&saved)
+	body := map[string]string{"text": strings.Replace(ordersText, "> 100", "> 7", 1), "revision": saved.Revision}
+	f.call(f.admin, "PUT", "/pipeline?file="+ordersFile, body).want(http.StatusOK).into(&saved)
+	f.call(f.admin, "PUT", "/pipeline?file="+ordersFile, body).want(http.StatusConflict)
+	f.call(f.admin, "PUT", "/extensions/privacy", module).want(http.StatusOK)
+	f.call(f.admin, "PUT", "/extensions/privacy/grants/sales", nil).want(http.StatusOK)
+	f.call(f.admin, "DELETE", "/pipeline?file="+ordersFile+"&revision="+saved.Revision, nil).want(http.StatusOK)
+	var got []string
+	for _, e := range f.audit(f.admin, "domain=sales&actor=console") {
+		if !e.Noticed && (e.Action != "delete" || e.Field == "nodes.large.where") {
+			got = append(got, strings.Join([]string{e.Action, e.Kind, e.Old, e.New}, "|"))
+		}
+	}
+	if want := []string{"delete|pipeline|amount > 7|", "create|grant||sales", "update|pipeline|amount > 100|amount > 7"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
