@@ -25,7 +25,7 @@ type AuditEntry struct {
 	// Kind is one of AuditKinds.
 	Kind string `json:"kind"`
 	Name string `json:"name"`
-	// Domain is "" for an extension or a token.
+	// Domain is "" for an extension, a token, and a pipeline whose domain cannot be told.
 	Domain string `json:"domain"`
 	// File is a pipeline's path from the workspace, and RunID names the run that changed a table.
 	File  string `json:"file,omitempty"`

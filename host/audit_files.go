@@ -15,7 +15,6 @@ import (
 	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/audit"
 	"github.com/weft/weft/host/internal/config"
-	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/internal/plugin"
 	"github.com/weft/weft/host/plan"
 )
@@ -92,8 +91,10 @@ func (w *Workspace) pipelineKey(file string) string {
 func (w *Workspace) pipelineFiles() audit.Files {
 	return audit.Files{Kind: audit.Pipeline, Read: func(key string, last audit.State) audit.State {
 		file := w.config.Path(filepath.FromSlash(key))
-		if w.config.Bounds.Check(filepath.ToSlash(file), confine.Read) != nil {
-			return last
+		if w.config.Bounds != nil {
+			if _, offered := w.config.PipelinePath(key); !offered {
+				return last
+			}
 		}
 		switch info, err := os.Stat(file); {
 		case errors.Is(err, fs.ErrNotExist):
@@ -113,7 +114,7 @@ func (w *Workspace) pipelineState(key string, last audit.State, document plan.Va
 	stem := strings.TrimSuffix(path.Base(key), path.Ext(key))
 	if unreadable != nil {
 		state := audit.Unreadable(last, stem, "not valid TOML")
-		state.File, state.Domain = key, cmp.Or(state.Domain, config.DefaultDomain)
+		state.File = key
 		return state
 	}
 	state := audit.State{
@@ -121,7 +122,9 @@ func (w *Workspace) pipelineState(key string, last audit.State, document plan.Va
 	}
 	if strings.Contains(state.Name+state.Domain, "${") {
 		filled := w.config.Decode(w.config.Path(key), document, nil)
-		state.Name, state.Domain = filled.Name, filled.Domain
+		if state.Name, state.Domain = filled.Name, filled.Domain; filled.DomainUnknown {
+			state.Domain = "" // so that no domain's viewers see it by mistake
+		}
 	}
 	state.Set("(file)", key)
 	state.Fields = append(state.Fields, audit.FieldsOf(document)...)
