@@ -15,7 +15,7 @@ func TestIntegrationEditorShowsTheStarterWorkspace(t *testing.T) {
 	if err := host.Init(root); err != nil {
 		t.Fatal(err)
 	}
-	f := newFixture(t, func(o *Options) { o.Workspace = root })
+	f := newFixture(t, func(o *Options) { o.Workspace, o.Version = root, "dev" })
 	b := newBrowser(f, f.admin)
 	b.visit("/pipeline?file=pipelines/orders.toml")
 	b.click(".joined button", "Run")
@@ -28,4 +28,9 @@ func TestIntegrationEditorShowsTheStarterWorkspace(t *testing.T) {
 		b.see(`.preview[aria-busy="false"] .rows-scroll`, "Rows of "+node)
 		b.screenshot("editor-starter-" + node)
 	}
+	b.click("button", "3 warnings from earlier nodes")
+	b.see(".preview-warnings", "positive_quantity")
+	b.click("button", "TOML")
+	b.see(".cm-node", "list_price")
+	b.screenshot("editor-starter-toml")
 }

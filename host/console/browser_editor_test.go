@@ -212,7 +212,7 @@ func TestIntegrationEditorRewires(t *testing.T) {
 
 	b.addNode("cleanse", "spelled")
 	b.fill(controlNamed("spelled.column"), "customer")
-	b.choose(controlNamed("spelled.lookup"), "\n")
+	b.choose(controlNamed("spelled.lookup"), "${inline}")
 	f.write("data/names.csv", "short,long\nbob,Robert\n")
 	b.fill(controlNamed("spelled.lookup.path"), "data/names.csv")
 	b.wantPreview("2", "Robert", "150", "2", "bob")

@@ -52,6 +52,37 @@ func TestIntegrationEditorKeepsTextAndGraphInStep(t *testing.T) {
 	f.wantText(ordersFile, strings.Replace(text, "orders.csv\"\r\n", "orders.csv\"\r\nwhere = \"abs(amount) > 200\"\r\n", 1))
 }
 
+// holdAnswers keeps back the answers to edits, in window.held, until letGo is called.
+const holdAnswers = `
+	const send = fetch;
+	window.held = [];
+	window.fetch = async (url, options) => {
+		const answer = await send(url, options);
+		if (url.includes("/draft/edit")) await new Promise((done) => held.push(done));
+		return answer;
+	};
+	window.letGo = () => (window.fetch = send, held.forEach((done) => done()), true);
+	true`
+
+func TestIntegrationEditorLosesNoTypingToASlowAnswer(t *testing.T) {
+	f := newFixture(t)
+	b := newBrowser(f, f.admin)
+	b.visit("/pipeline?file=" + ordersFile + "&node=large")
+	b.wantPreview("2", "bob", "150", "3", "NULL", "250")
+	evaluate[bool](b, holdAnswers)
+	b.fill(controlNamed("large.where"), "amount > 2")
+	b.until("held.length")
+	b.press("00")
+	b.click("button", "TOML")
+	b.click(".cm-line", "# Orders")
+	b.press(kb.End + " Or two.")
+	b.see(".cm-line", "a look. Or two.")
+	b.press("s", kb.ModifierCtrl)
+	evaluate[bool](b, "letGo()")
+	b.seeNo(".badge", "Unsaved")
+	f.wantText(ordersFile, strings.NewReplacer("> 100", "> 200", "a look.", "a look. Or two.").Replace(ordersText))
+}
+
 func TestIntegrationEditorMeetsAConflict(t *testing.T) {
 	f := newFixture(t)
 	b := newBrowser(f, f.admin)

@@ -1,6 +1,6 @@
 // The pipeline as a graph, with its problems and its last run on the nodes.
 import { useState } from "preact/hooks";
-import type { NodeType, OutlineNode, Run, RunNode } from "../api";
+import type { NodeType, OutlineNode, Path, Run, RunNode } from "../api";
 import { formatCount, formatSeconds, plural } from "../format";
 import { Graph, type GraphNode } from "../graph";
 import { Badge, Button, Empty, Icon, isActive, toast } from "../ui";
@@ -8,7 +8,7 @@ import { type Declarations, roleIcons, roleOf, typeNamed } from "./declarations"
 import type { Draft } from "./draft";
 import { focusControl } from "./form";
 import { Palette } from "./palette";
-import { freeName, removing, treeOf } from "./values";
+import { freeName, removing, treeOf, valueAt } from "./values";
 import { adding, connecting, downstream } from "./wiring";
 
 interface Props {
@@ -95,6 +95,12 @@ export function Canvas(props: Props) {
     onSelect(to);
   }
 
+  function disconnect({ from, path }: { from: string; path: Path }) {
+    const tree = treeOf(outline);
+    // Until an edit is checked, an edge's path may lead to another input.
+    if (draft.settled || valueAt(tree, path) === from) draft.edit(removing(tree, path));
+  }
+
   return (
     <section class={draft.checked.outline.parsed ? "canvas" : "canvas stale"}>
       <Graph
@@ -107,7 +113,7 @@ export function Canvas(props: Props) {
         onOpen={props.onOpen}
         onRemove={draft.open ? props.onRemove : undefined}
         onConnect={draft.open ? connect : undefined}
-        onDisconnect={draft.open ? (edge) => draft.settled && draft.edit(removing(treeOf(outline), edge.path)) : undefined}
+        onDisconnect={draft.open ? disconnect : undefined}
       >
         {outline.nodes.length === 0 && draft.checked.outline.parsed && (
           <Empty

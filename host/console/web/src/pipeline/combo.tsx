@@ -43,8 +43,10 @@ export function Combo({ control, value, placeholder, readOnly, mono, byWord, sug
 
   useLayoutEffect(() => {
     const element = box.current!;
-    element.style.height = "0";
-    element.style.height = element.scrollHeight > 0 ? `${element.scrollHeight + 2}px` : "";
+    if (!CSS.supports("field-sizing", "content")) {
+      element.style.height = "0";
+      element.style.height = `${element.scrollHeight + 2}px`;
+    }
     if (nextCaret.current !== undefined) element.setSelectionRange(nextCaret.current, nextCaret.current);
     nextCaret.current = undefined;
   }, [value]);

@@ -1,8 +1,8 @@
 // What lies under the graph: a node's rows and columns, and the pipeline's problems.
-import { useEffect, useState } from "preact/hooks";
-import { api, type Diagnostic, type OutlineNode, type Rows } from "../api";
-import { Empty, ErrorState, Icon, IconButton, Loading, RowsTable, Tabs } from "../ui";
+import type { Diagnostic, OutlineNode } from "../api";
+import { Empty, Icon, Loading, Tabs } from "../ui";
 import type { Draft } from "./draft";
+import { Preview } from "./preview";
 
 export type DockTab = "preview" | "schema" | "problems";
 
@@ -13,8 +13,6 @@ interface Props {
   onTab: (tab: DockTab) => void;
   onProblem: (problem: Diagnostic) => void;
 }
-
-const previewRows = 100;
 
 export function Dock({ draft, node, tab, onTab, onProblem }: Props) {
   // A new pipeline is not scolded for having no nodes: the graph says how to begin.
@@ -47,36 +45,6 @@ export function Dock({ draft, node, tab, onTab, onProblem }: Props) {
         {content()}
       </Tabs>
     </section>
-  );
-}
-
-/** Previews the text once it rests, one request at a time, and dims rows that are older than the text. */
-function Preview({ draft, node }: { draft: Draft; node: string }) {
-  const [answer, setAnswer] = useState<{ text?: string; rows?: Rows; error?: Error }>({});
-  const [waiting, setWaiting] = useState(false);
-  const { text } = draft;
-  const stale = answer.text !== text;
-  const due = stale && !waiting && draft.settled && draft.checked.outline.parsed;
-
-  useEffect(() => {
-    if (!due) return;
-    async function load() {
-      setWaiting(true);
-      const request = draft.editable ? api.previewDraft(draft.file, text, node, previewRows) : api.previewPipeline(draft.file, node, previewRows);
-      setAnswer(await request.then((rows) => ({ text, rows }), (error: Error) => ({ text, error })));
-      setWaiting(false);
-    }
-    const timer = setTimeout(load, answer.text === undefined ? 100 : 400);
-    return () => clearTimeout(timer);
-  }, [due, text]);
-
-  if (answer.error && !stale) return <ErrorState error={answer.error} retry={() => setAnswer({})} />;
-  if (!answer.rows) return draft.checked.outline.parsed ? <Loading label="Reading rows" /> : <Empty title="No preview until the text is TOML" />;
-  return (
-    <div class="preview" aria-busy={stale}>
-      <RowsTable rows={answer.rows} label={`Rows of ${node}`} />
-      <IconButton small icon="refresh" label="Read the rows again" busy={waiting} onClick={() => setAnswer({ rows: answer.rows })} />
-    </div>
   );
 }
 

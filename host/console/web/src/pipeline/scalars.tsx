@@ -24,8 +24,8 @@ const examples: Partial<Record<Option["kind"], string>> = {
   type: "type",
 };
 
-// No node's name holds a line break, so this stands apart from them all.
-const inlineSource = "\n";
+// As an input this would be a parameter, so it stands apart from the nodes' names.
+const inlineSource = "${inline}";
 
 function defaultText(option: Option): string | undefined {
   return option.default === undefined || option.default === null ? undefined : `${showAny(option.default)} (default)`;

@@ -1,6 +1,6 @@
 // What to suggest for a key's value. The forms and the TOML editor share it.
 import type { Column, FunctionInfo, Option, Outline } from "../api";
-import { type Declarations, isInput } from "./declarations";
+import { type Declarations, isInput, typeNamed } from "./declarations";
 import { valueAt } from "./values";
 import { downstream } from "./wiring";
 
@@ -60,9 +60,9 @@ export function columnsFor({ declarations, outline, node: name, columns }: Scope
   return [...found.values()];
 }
 
-export function inputsFor({ outline, node }: Scope): string[] {
+export function inputsFor({ declarations, outline, node }: Scope): string[] {
   const barred = downstream(outline, node ?? "");
-  return outline.nodes.map(({ name }) => name).filter((name) => !barred.has(name));
+  return outline.nodes.filter(({ name, type }) => !barred.has(name) && !typeNamed(declarations, type)?.target).map(({ name }) => name);
 }
 
 /** Those that hold what was typed, with those that start with it first. */
