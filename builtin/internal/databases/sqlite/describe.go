@@ -78,6 +78,9 @@ func (f *file) DescribeQuery(ctx context.Context, query string) ([]database.Colu
 	if err := f.checkExists(); err != nil {
 		return nil, err
 	}
+	if err := checkOneStatement(query); err != nil {
+		return nil, err
+	}
 	from := "(" + query + "\n)"
 	rows, err := f.readers.QueryContext(ctx, "SELECT * FROM "+from+" LIMIT 0")
 	if err != nil {

@@ -1,0 +1,29 @@
+package sqlite
+
+import (
+	"errors"
+	"strings"
+)
+
+var errSeveralStatements = errors.New("the query must be one whole SELECT: it holds a second statement, or an open quote or comment")
+
+// checkOneStatement keeps a query from going on with statements of its own, which the driver would run: ATTACH opens any file.
+func checkOneStatement(query string) error {
+	closers := [][2]string{{"'", "'"}, {`"`, `"`}, {"`", "`"}, {"[", "]"}, {"/*", "*/"}, {"--", "\n"}}
+	for rest := query + "\n"; rest != ""; {
+		// A parameter's name may hold quotes, so after one nothing can be told from them.
+		if rest[0] == ';' || rest[0] == 0 || (strings.IndexByte("$@:#", rest[0]) >= 0 && strings.Contains(rest, ";")) {
+			return errSeveralStatements
+		}
+		next, closed := rest[1:], true
+		for _, pair := range closers {
+			if within, opens := strings.CutPrefix(rest, pair[0]); opens {
+				_, next, closed = strings.Cut(within, pair[1])
+			}
+		}
+		if rest = next; !closed {
+			return errSeveralStatements
+		}
+	}
+	return nil
+}
