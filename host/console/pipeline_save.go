@@ -60,18 +60,19 @@ func changedElsewhere(file string) error {
 	return conflict("%s has been changed since it was opened", file)
 }
 
-// alterPipeline makes a change only if the file still holds what was judged. Saved is nil for a new file.
+// alterPipeline makes and records a change, if the file still holds what was judged. Saved is nil for a new file, and
+// the draft has no data for one that is deleted.
 func (r *request) alterPipeline(draft, saved *pipelineText, change func() error) error {
 	r.server.saving.Lock()
 	defer r.server.saving.Unlock()
-	return func() error {
+	return r.workspace.AuditPipeline(r.ctx, draft.file, draft.data, func() error {
 		if saved != nil {
 			if now, err := config.ReadText(saved.path); err != nil || revisionOf(now) != saved.revision() {
 				return changedElsewhere(draft.file)
 			}
 		}
 		return change()
-	}()
+	})
 }
 
 // writePipeline uses the store, which replaces a file at once and keeps its mode.
