@@ -94,7 +94,7 @@ func TestAConfinedPipelineKeepsOffTheWorkspacesOwnFiles(t *testing.T) {
 	for _, name := range []string{".git/a.csv", "git/a.csv", ".GIT/a.csv", "data/.weft/a.csv", "extensions/a.csv", ".env", "key.txt", "weft.toml", "pipelines/p.toml", "new.toml"} {
 		keys := "format = 'csv'\npath = '" + name + "'"
 		for _, err := range []error{f.run(keys, fencedTarget, filepath.Dir(f.root)), f.run(fencedSource, keys, filepath.Dir(f.root))} {
-			if err == nil || !strings.Contains(err.Error(), name) || !(strings.Contains(err.Error(), "weft serve") || strings.Contains(err.Error(), "overwrite")) {
+			if err == nil || !strings.Contains(err.Error(), name) || (!strings.Contains(err.Error(), "weft serve") && !strings.Contains(err.Error(), "overwrite")) {
 				t.Errorf("%s: got %v", name, err)
 			}
 		}
@@ -110,7 +110,7 @@ func TestAConfinedTablesLogCannotPointOutside(t *testing.T) {
 	f.must(os.Rename(files[0], f.outside+"/"+name))
 	commit, err := os.ReadFile(f.root + "/" + log)
 	f.must(err)
-	for _, prefix := range []string{"file://" + f.outside + "/", "../../../../work-other/"} {
+	for _, prefix := range []string{"file://" + f.outside + "/", f.outside + "/", f.root + "/away/"} {
 		f.write(log, strings.ReplaceAll(string(commit), name, prefix+name))
 		if err := f.run("table = 'a.b'", fencedTarget); err == nil || !strings.Contains(err.Error(), "--allow-path") {
 			t.Errorf("%s: got %v", prefix, err)

@@ -50,6 +50,7 @@ type Server struct {
 	// saving is held while a pipeline's file is changed, and memo keeps the columns of the files that drafts read.
 	saving sync.Mutex
 	memo   pipeline.Memo
+	walked lastWalk
 }
 
 // New returns the server of a workspace. Close it after use.

@@ -23,6 +23,7 @@ func checkDraft(r *request) (any, error) {
 	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
+	r.typing = true
 	draft, saved, err := r.draftOf(body.File, body.Text)
 	if err != nil {
 		return nil, err

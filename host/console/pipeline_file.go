@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"time"
 	"unicode/utf8"
 
 	"github.com/weft/weft/host/internal/config"
@@ -100,9 +102,29 @@ func (r *request) savedPipeline(file string) (saved *pipelineText, err error) {
 	return saved, err
 }
 
+// lastWalk spares the checks that follow each key stroke a walk through the whole workspace.
+type lastWalk struct{ atomic.Pointer[walk] }
+
+type walk struct {
+	paths []string
+	ended time.Time
+}
+
+func (l *lastWalk) pipelines(w *config.Workspace, mayLag bool) ([]string, error) {
+	const lag = 10 * time.Second
+	if last := l.Load(); mayLag && last != nil && time.Since(last.ended) < lag {
+		return last.paths, nil
+	}
+	paths, err := w.Pipelines()
+	if err == nil {
+		l.Store(&walk{paths, time.Now()})
+	}
+	return paths, err
+}
+
 // allPipelines returns those of every domain, in the order of their paths.
 func (r *request) allPipelines() (all []*pipelineText, err error) {
-	paths, err := r.config.Pipelines()
+	paths, err := r.server.walked.pipelines(r.config, r.typing)
 	for _, path := range paths {
 		file, _ := filepath.Rel(r.config.Root, path) // it lies within
 		file = filepath.ToSlash(file)

@@ -65,6 +65,7 @@ func changedElsewhere(file string) error {
 func (r *request) alterPipeline(draft, saved *pipelineText, change func() error) error {
 	r.server.saving.Lock()
 	defer r.server.saving.Unlock()
+	defer r.server.walked.Store(nil)
 	return r.workspace.AuditPipeline(r.ctx, draft.file, draft.data, func() error {
 		if saved != nil {
 			if now, err := config.ReadText(saved.path); err != nil || revisionOf(now) != saved.revision() {

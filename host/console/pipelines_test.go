@@ -65,6 +65,7 @@ func TestPipelinesAreListedWithTheirState(t *testing.T) {
 
 func TestSavingKeepsTheModeAndIsRecorded(t *testing.T) {
 	f := newFixture(t)
+	f.check(f.workspace().NoticeChanges(t.Context()))
 	path, token := filepath.Join(f.root, ordersFile), f.token(editor, "sales")
 	f.check(os.Chmod(path, 0o640))
 	faulty := strings.Replace(ordersText, "amount > 100", "nothing > 1", 1)
@@ -82,7 +83,9 @@ func TestSavingKeepsTheModeAndIsRecorded(t *testing.T) {
 	f.save(token, "team/deep/new.toml", ordersText).want(200)
 	f.save(token, "team/notes.toml", "domain = 'sales'\n").want(422)
 
-	var trail struct{ Entries []struct{ Actor, Action, New string } }
+	var trail struct {
+		Entries []struct{ Actor, Action, New string }
+	}
 	f.call(f.admin, "GET", "/audit?kind=pipeline&limit=1000", nil).want(200).into(&trail)
 	var actions []string
 	for _, entry := range trail.Entries {

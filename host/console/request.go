@@ -23,6 +23,8 @@ type request struct {
 	// workspace and config are read afresh for each request, so that they follow weft.toml.
 	workspace *host.Workspace
 	config    *config.Workspace
+	// typing lets the request miss a pipeline file that is only seconds old.
+	typing bool
 }
 
 // caller is the holder of a token.

@@ -192,7 +192,7 @@ func (e *expander) readSecret(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(e.root, path)
 	}
-	if err := e.bounds.Check(filepath.ToSlash(path), confine.Read); err != nil {
+	if err := e.bounds.Check(filepath.ToSlash(path), confine.Scan); err != nil {
 		return "", err
 	}
 	data, err := readLimited(path, maxSecretBytes)

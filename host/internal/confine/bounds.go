@@ -25,12 +25,15 @@ func (r Refusal) Error() string { return string(r) }
 func (Refusal) Is(target error) bool { return target == ErrRefused }
 
 // Use is what is done with a location.
-type Use bool
+type Use uint8
 
 // The uses.
 const (
-	Read  Use = false
-	Write Use = true
+	// Read is a look by weft itself, as at a folder or a pipeline's own file.
+	Read Use = iota
+	// Scan gives a file's content to a pipeline.
+	Scan
+	Write
 )
 
 // Bounds say which locations may be used. A nil Bounds allows all. Paths are absolute, and their links are followed at
@@ -76,7 +79,7 @@ func (b *Bounds) check(location string, use Use) error {
 			return Refusal(fmt.Sprintf("%s is private to the workspace: weft serve lets no pipeline use it", b.show(location)))
 		case !Within(actual, b.Root) && !b.allows(actual):
 			return b.outside(location)
-		case path.Ext(plainName(actual)) == ".toml":
+		case use != Read && path.Ext(plainName(actual)) == ".toml":
 			return Refusal(fmt.Sprintf("weft serve lets no pipeline read or write %s, since a .toml file may be a pipeline", b.show(location)))
 		}
 		if err := b.veto(actual, use); err != nil {

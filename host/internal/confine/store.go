@@ -25,7 +25,7 @@ type guarded struct {
 func (g *guarded) Unwrap() store.Store { return g.inner }
 
 func (g *guarded) Open(ctx context.Context, location string) (store.File, error) {
-	if err := g.bounds.check(location, Read); err != nil {
+	if err := g.bounds.check(location, Scan); err != nil {
 		return nil, err
 	}
 	return g.inner.Open(ctx, location)
@@ -53,7 +53,7 @@ func (g *guarded) Delete(ctx context.Context, location string) error {
 }
 
 func (g *guarded) Copy(ctx context.Context, from, to string) error {
-	if err := g.bounds.check(from, Read); err != nil {
+	if err := g.bounds.check(from, Scan); err != nil {
 		return err
 	}
 	if err := g.bounds.check(to, Write); err != nil {
