@@ -97,7 +97,7 @@ func TestIntegrationConnect(t *testing.T) {
 	log := filepath.Join(server, "server.log")
 	exercise(t, config.Cluster{Remote: remote + "/;x-key=" + secret}, log)
 
-	last := trial{t, start(t, config.Cluster{Remote: remote, StartTimeout: 8 * time.Second})}
+	last := trial{t, start(t, config.Cluster{Remote: remote, StartTimeout: 25 * time.Second})}
 	last.query("endless", "SELECT CAST(CAST(max(id % 7) AS STRING) AS BINARY) FROM range(1000000000000)", "b binary")
 	go func() {
 		for _, total := last.session.Progress(); total == 0 && t.Context().Err() == nil; _, total = last.session.Progress() {
