@@ -23,7 +23,7 @@ func newFenced(t *testing.T) fenced {
 	}
 	top := t.TempDir()
 	f := fenced{t, top + "/work", top + "/work-other"}
-	for _, name := range []string{"data/a.csv", "linked/a.csv", ".git/a.csv", "data/.weft/a.csv", "extensions/a.csv", ".env", "key.txt", "../work-other/a.csv"} {
+	for _, name := range []string{"data/a.csv", "linked/a.csv", ".git/a.csv", "data/.weft/a.csv", "extensions/a.csv", ".env", "key.txt", "notes.toml", "../work-other/a.csv"} {
 		f.write(name, "id\n1\n")
 	}
 	f.write("weft.toml", "[config]\ns3_session_token = '${file:key.txt}'\n")
@@ -91,7 +91,7 @@ func TestAConfinedPipelineLeavesTheWorkspaceOnlyForAllowedPaths(t *testing.T) {
 
 func TestAConfinedPipelineKeepsOffTheWorkspacesOwnFiles(t *testing.T) {
 	f := newFenced(t)
-	for _, name := range []string{".git/a.csv", "git/a.csv", ".GIT/a.csv", "data/.weft/a.csv", "extensions/a.csv", ".env", "key.txt", "weft.toml", "pipelines/p.toml", "new.toml"} {
+	for _, name := range []string{".git/a.csv", "git/a.csv", ".GIT/a.csv", "data/.weft/a.csv", "extensions/a.csv", ".env", "key.txt", "weft.toml", "pipelines/p.toml", "notes.toml"} {
 		keys := "format = 'csv'\npath = '" + name + "'"
 		for _, err := range []error{f.run(keys, fencedTarget, filepath.Dir(f.root)), f.run(fencedSource, keys, filepath.Dir(f.root))} {
 			if err == nil || !strings.Contains(err.Error(), name) || (!strings.Contains(err.Error(), "weft serve") && !strings.Contains(err.Error(), "overwrite")) {
