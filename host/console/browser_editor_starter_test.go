@@ -31,6 +31,6 @@ func TestIntegrationEditorShowsTheStarterWorkspace(t *testing.T) {
 	b.click("button", "3 warnings from earlier nodes")
 	b.see(".preview-warnings", "positive_quantity")
 	b.click("button", "TOML")
-	b.see(".cm-node", "list_price")
+	b.see(".cm-node span", "list_price")
 	b.screenshot("editor-starter-toml")
 }

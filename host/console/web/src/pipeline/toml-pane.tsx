@@ -1,4 +1,5 @@
 // The pipeline's text in CodeMirror, in step with the graph's selection.
+import { forceParsing } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorView } from "@codemirror/view";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -44,6 +45,8 @@ export function TomlPane({ draft, declarations, selected, jump, onSelect }: Prop
       },
     });
     draft.view = view;
+    // Otherwise the colours wait for an idle moment, which a busy machine is slow to give.
+    forceParsing(view, draft.state.doc.length, 500);
     return () => {
       draft.view = undefined;
       view.destroy();
