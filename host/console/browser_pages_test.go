@@ -72,7 +72,7 @@ out = { type = "target", input = "returns", table = "sales.returns" }
 		{"run-log", "/run?tab=log&id=" + run, ".log-entry", ""},
 		{"run-quarantine", "/run?tab=quarantine&id=" + run, ".rows td", "has_customer"},
 		{"tables", "/tables", "tr", "finance.weekly_revenue"},
-		{"table-data", orders, ".rows td", "5002"},
+		{"table-data", orders, ".rows td", "5001"},
 		{"table-columns", orders + "&tab=columns", "tr", "decimal(12,2)"},
 		{"table-statistics", orders + "&tab=statistics", ".top-values", "coffee"},
 		{"table-versions", orders + "&tab=versions", "a", "View data"},
@@ -103,10 +103,12 @@ out = { type = "target", input = "returns", table = "sales.returns" }
 		}
 	}
 
-	b.visit(orders)
+	// Only the second run took this refunded order.
+	b.visit(orders + "&limit=500")
+	b.see(".rows td", "5002")
 	b.choose("[aria-label=Version]", "0")
-	b.see(".rows td", "5001")
 	b.seeNo(".rows td", "5002")
+	b.see(".rows td", "5001")
 }
 
 func TestIntegrationFiltersAndPaging(t *testing.T) {

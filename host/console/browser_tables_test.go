@@ -59,7 +59,7 @@ out = { type = "target", input = "in", table = "sales.odd" }
 		"/pipelines":                           markup,
 		"/search?q=bold":                       markup,
 		"/audit":                               markup,
-		"/table?name=sales.odd&tab=statistics": markup,
+		"/table?name=sales.odd&tab=statistics": "<i>note</i>",
 		"/table?name=sales.odd&tab=lineage":    "<i>note</i>",
 		"/table?name=sales.odd":                markup,
 	} {

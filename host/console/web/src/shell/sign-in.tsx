@@ -35,7 +35,7 @@ export function SignIn({ expired, onToken }: { expired: boolean; onToken: (token
         <p class="muted">
           Open the link that <code>weft serve</code> printed when it started, or paste a token.
         </p>
-        {expired && <Notice tone="warning">Your token is no longer valid. It has expired or been revoked, or the server has started anew.</Notice>}
+        {expired && <Notice tone="warning">Your token is no longer valid. It has expired or been revoked, or the server was restarted.</Notice>}
         <Field label="Token" error={error}>
           <TextInput type="password" name="token" required mono value={text} onValue={setText} aria-invalid={!!error} />
         </Field>

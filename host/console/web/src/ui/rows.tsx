@@ -1,5 +1,7 @@
+import { useState } from "preact/hooks";
 import type { Rows } from "../api";
 import { plural } from "../format";
+import { Checkbox } from "./field";
 import { Diagnostics } from "./states";
 
 // Characters that would show as nothing, or reorder their neighbours, and spaces at either end.
@@ -27,10 +29,12 @@ export function CellValue({ value }: { value: string | null }) {
 
 const isNumber = (type: string) => /^(tinyint|smallint|int|bigint|float|double|decimal)(\d*$|\(|eger$)/i.test(type);
 
-export function RowsTable({ rows, label = "Rows" }: { rows: Rows; label?: string }) {
+export function RowsTable({ rows, label = "Rows", wrapped = false }: { rows: Rows; label?: string; wrapped?: boolean }) {
+  const [wrap, setWrap] = useState(wrapped);
+  const mayBeCut = rows.rows.some((row) => row.some((value) => value !== null && value.length > 40));
   const classes = rows.columns.map((column) => (isNumber(column.type) ? "number" : undefined));
   return (
-    <div class="rows">
+    <div class={wrap ? "rows wrapped" : "rows"}>
       <Diagnostics diagnostics={rows.diagnostics ?? []} />
       <div class="rows-scroll" role="region" aria-label={label} tabIndex={0}>
         <table>
@@ -59,7 +63,10 @@ export function RowsTable({ rows, label = "Rows" }: { rows: Rows; label?: string
           </tbody>
         </table>
       </div>
-      <p class="rows-count">{rows.more ? `The first ${plural(rows.rows.length, "row")}; there are more` : plural(rows.rows.length, "row")}</p>
+      <div class="rows-count">
+        {rows.more ? `The first ${plural(rows.rows.length, "row")}; there are more` : plural(rows.rows.length, "row")}
+        {mayBeCut && <Checkbox label="Wrap long values" checked={wrap} onValue={setWrap} />}
+      </div>
     </div>
   );
 }

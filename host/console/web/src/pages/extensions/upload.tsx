@@ -17,7 +17,7 @@ export function Upload({ onDone, onClose }: { onDone: () => void; onClose: () =>
 
   async function upload() {
     await api.uploadExtension(name, file!);
-    toast(replaces ? `Replaced ${name}` : `Registered ${name}. Grant it to a domain to use it.`);
+    toast(replaces ? `Replaced ${name}` : `Registered ${name}. Now grant it to a domain.`);
     // A filter would hide an extension that has no grants yet.
     setQuery({ domain: "" });
     onDone();

@@ -22,7 +22,7 @@ function NodeRows({ id, node }: { id: string; node: RunNode }) {
   const load = useLoad(() => api.quarantine(id, node.name), [id, node.name]);
   return (
     <Section title={`${plural(node.rows_quarantined, "row")} set aside by ${node.name}`}>
-      <Loaded load={load}>{(rows) => <RowsTable rows={rows} label={`Rows quarantined by ${node.name}`} />}</Loaded>
+      <Loaded load={load}>{(rows) => <RowsTable wrapped rows={rows} label={`Rows quarantined by ${node.name}`} />}</Loaded>
     </Section>
   );
 }
