@@ -77,6 +77,7 @@ out = { type = "target", input = "returns", table = "sales.returns" }
 		{"table-statistics", orders + "&tab=statistics", ".top-values", "coffee"},
 		{"table-versions", orders + "&tab=versions", "a", "View data"},
 		{"table-lineage-column", "/table?name=sales.customers&tab=lineage&column=email", ".trail", "mask_email"},
+		{"file-lineage", "/lineage?id=file:data/orders.csv&column=discount", ".trail", "weekly_revenue"},
 		{"extensions", "/extensions", "h2", "privacy"},
 		{"audit", "/audit", "ins", "'refunded'"},
 		{"search", "/search?q=order", ".results a", "sales.paid_orders"},

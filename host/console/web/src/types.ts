@@ -275,6 +275,6 @@ export interface AuditEntry {
   file?: string;
   run_id?: string;
   field: string;
-  old: string | null;
-  new: string | null;
+  old: string;
+  new: string;
 }

@@ -1,45 +1,13 @@
 import "./audit.css";
 import { useEffect, useState } from "preact/hooks";
-import { api, type AuditEntry } from "../../api";
-import { formatTime } from "../../format";
+import { api } from "../../api";
 import { useLoad } from "../../load";
-import { href, setQuery } from "../../router";
+import { setQuery } from "../../router";
 import { may, useSession } from "../../session";
-import { Badge, Empty, Loaded, PageHeader, TextInput } from "../../ui";
+import { Empty, Loaded, PageHeader, TextInput } from "../../ui";
 import { DomainFilter, Filter, isFiltered, NoMatches, type PageProps } from "../filters";
-import { List, type ListColumn, none } from "../list";
 import { Pager, pageSize } from "../pager";
-
-const actions = { create: ["success", "Created"], update: ["accent", "Updated"], delete: ["danger", "Deleted"] } as const;
-
-const columns: ListColumn<AuditEntry>[] = [
-  {
-    label: "When and who",
-    cell: (entry) => (
-      <>
-        <time dateTime={entry.time}>{formatTime(entry.time)}</time>
-        <div class="detail" title={entry.noticed ? "The file was changed outside weft, at some earlier time" : undefined}>
-          {entry.noticed ? `noticed by ${entry.actor}` : entry.actor}
-        </div>
-      </>
-    ),
-  },
-  {
-    label: "What",
-    cell: (entry) => (
-      <>
-        <a class="name" href={href("/audit", { kind: entry.kind, name: entry.name })} title="Show only its changes">
-          {entry.name}
-        </a>
-        <div class="detail">{entry.domain ? `${entry.kind} in ${entry.domain}` : entry.kind}</div>
-      </>
-    ),
-  },
-  { label: "Action", cell: ({ action }) => <Badge tone={actions[action][0]}>{actions[action][1]}</Badge> },
-  { label: "Field", cell: (entry) => (entry.field ? <code class="audit-field">{entry.field}</code> : none) },
-  { label: "Old value", cell: (entry) => (entry.old === null ? none : <del class="audit-value">{entry.old}</del>) },
-  { label: "New value", cell: (entry) => (entry.new === null ? none : <ins class="audit-value">{entry.new}</ins>) },
-];
+import { Change, changesOf } from "./change";
 
 export function AuditPage({ query }: PageProps) {
   const filters = { kind: query.kind, name: query.name, actor: query.actor, domain: query.domain };
@@ -57,7 +25,7 @@ export function AuditPage({ query }: PageProps) {
       <Loaded load={load}>
         {(entries) =>
           entries.length ? (
-            <List label="Changes" items={entries.slice(0, pageSize)} id={(entry) => entry.id} columns={columns} />
+            changesOf(entries.slice(0, pageSize)).map((change) => <Change key={change[0]!.id} entries={change} />)
           ) : isFiltered(filters) ? (
             <NoMatches things="changes" filters={filters} />
           ) : (
@@ -82,7 +50,7 @@ function TextFilter({ query, name, placeholder }: PageProps & { name: string; pl
   return (
     <TextInput
       class={applied ? "input filtering" : "input"}
-      size={14}
+      size={12}
       aria-label={`Filter by ${name}`}
       placeholder={placeholder}
       value={text}

@@ -26,12 +26,12 @@ export function LineageView({ table, query, note }: PageProps & { table: string;
       {(lineage) => (
         <>
           {note && <Notice>{note}</Notice>}
-          {lineage.warnings.length > 0 && <Notice tone="warning">{lineage.warnings.join("\n")}</Notice>}
           {lineage.edges.length ? (
             <Explorer lineage={lineage} query={query} />
           ) : (
             <Empty icon="pipeline" title="No lineage">No pipeline that you may see reads or writes this table.</Empty>
           )}
+          {lineage.warnings.length > 0 && <Notice tone="warning">{lineage.warnings.join("\n")}</Notice>}
         </>
       )}
     </Loaded>

@@ -9,7 +9,7 @@ import { Button, ConfirmDialog, Facts, Icon, isActive, Loaded, Notice, PageHeade
 import { RunLog } from "./log";
 import { Progress } from "./progress";
 import { Quarantine } from "./quarantine";
-import { RunDialog } from "./start";
+import { AskAndRun } from "./start";
 import { rowsQuarantined, rowsToTargets } from "./totals";
 
 const parent = { label: "Runs", href: "#/runs" };
@@ -58,7 +58,7 @@ function Actions({ run }: { run: Run }) {
           Run again
         </Button>
       )}
-      {dialog === "again" && <RunDialog file={run.file} name={run.pipeline} onClose={close} />}
+      {dialog === "again" && <AskAndRun file={run.file} onClose={close} />}
       {dialog === "cancel" && isActive(run) && (
         <ConfirmDialog title="Stop this run?" confirm="Stop the run" onConfirm={() => api.cancelRun(run.id)} onClose={close}>
           What {run.pipeline} has not yet committed is thrown away.

@@ -1,8 +1,9 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { api } from "../../api";
 import { useLoad } from "../../load";
+import { RunDialog } from "../../pipeline/run-dialog";
 import { navigate } from "../../router";
-import { Button, Checkbox, Dialog, Field, IconButton, Loaded, TextInput, useAction } from "../../ui";
+import { Button, IconButton, toast, useAction } from "../../ui";
 
 async function start(...request: Parameters<typeof api.startRun>) {
   navigate("/run", { id: (await api.startRun(...request)).id });
@@ -17,34 +18,18 @@ export function RunButton({ file, name, disabled }: { file: string; name: string
         Run
       </Button>
       <IconButton small variant={undefined} icon="down" label={`Options for running ${name}`} disabled={disabled} onClick={() => setAsking(true)} />
-      {asking && <RunDialog file={file} name={name} onClose={() => setAsking(false)} />}
+      {asking && <AskAndRun file={file} onClose={() => setAsking(false)} />}
     </div>
   );
 }
 
-export function RunDialog({ file, name, onClose }: { file: string; name: string; onClose: () => void }) {
-  const pipeline = useLoad(() => api.pipeline(file), [file]);
-  // Only what the user changes is sent, so the rest keep their types.
-  const [params, setParams] = useState<Record<string, string>>({});
-  const [fullRefresh, setFullRefresh] = useState(false);
-  return (
-    <Dialog title={`Run ${name}`} submit={fullRefresh ? "Rebuild the tables" : "Run"} danger={fullRefresh} onSubmit={() => start(file, { params, full_refresh: fullRefresh })} onClose={onClose}>
-      <p class="muted">
-        This runs <code>{file}</code> as it is saved now.
-      </p>
-      <Loaded load={pipeline}>
-        {({ values }) =>
-          Object.entries(values.params ?? {}).map(([key, value]) => (
-            <Field key={key} label={key} hint={`A parameter, by default ${JSON.stringify(value)}.`}>
-              <TextInput mono value={Object.hasOwn(params, key) ? params[key]! : String(value)} onValue={(text) => setParams({ ...params, [key]: text })} />
-            </Field>
-          ))
-        }
-      </Loaded>
-      <div class="field">
-        <Checkbox label="Full refresh" checked={fullRefresh} onValue={setFullRefresh} />
-        <span class="field-hint">Builds each table anew from its input, in place of the rows it has, and forgets its marks.</span>
-      </div>
-    </Dialog>
-  );
+/** Reads the pipeline's parameters, and then asks for a run's options. */
+export function AskAndRun({ file, onClose }: { file: string; onClose: () => void }) {
+  const { data, error } = useLoad(() => api.pipeline(file), [file]);
+  useEffect(() => {
+    if (!error) return;
+    toast(error.message, "danger");
+    onClose();
+  }, [error]);
+  return data ? <RunDialog params={data.values.params} submit="Run" onRun={(options) => start(file, options)} onClose={onClose} /> : null;
 }

@@ -11,10 +11,15 @@ export function Statistics({ table }: { table: string }) {
       {({ sampled, columns }) =>
         columns.some((column) => column.rows > 0) ? (
           <>
-            {sampled && (
+            {sampled ? (
               <Notice>
                 These come from the table's first {plural(columns[0]!.rows, "row")}. Set <code>metadata_retention</code> on its target to keep
                 statistics with each run.
+              </Notice>
+            ) : (
+              <Notice>
+                These describe the rows that runs brought to the table within its <code>metadata_retention</code>, not the rows it holds now: a row
+                that two runs brought counts twice.
               </Notice>
             )}
             <div class="statistics">
@@ -66,7 +71,7 @@ function ColumnCard({ column }: { column: ColumnStats }) {
         </dl>
       )}
       {most === 1 && !column.estimated ? (
-        <p class="field-hint">No value occurs twice.</p>
+        <p class="field-hint">All the values differ.</p>
       ) : (
         top.length > 0 && (
           <div>

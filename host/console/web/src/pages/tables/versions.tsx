@@ -16,7 +16,7 @@ export function Versions({ table }: { table: string }) {
           columns={[
             { label: "Version", cell: (one) => <span class="name">{one.version}</span> },
             { label: "Time", cell: (one) => <time dateTime={one.time}>{formatTime(one.time)}</time> },
-            { label: "Operation", cell: (one) => <Badge>{one.operation}</Badge> },
+            { label: "Operation", class: "wide", cell: (one) => <Badge>{one.operation}</Badge> },
             { label: "Summary", class: "wide", cell: (one) => <Summary summary={one.summary} /> },
             {
               label: "Data",
@@ -34,7 +34,7 @@ export function Versions({ table }: { table: string }) {
   );
 }
 
-function Summary({ summary }: { summary: Record<string, string> }) {
+function Summary({ summary: { run_id, ...summary } }: { summary: Record<string, string> }) {
   return (
     <dl class="version-summary">
       {Object.entries(summary).map(([key, value]) => (
@@ -42,6 +42,14 @@ function Summary({ summary }: { summary: Record<string, string> }) {
           <dt>{key}</dt> <dd>{value}</dd>
         </div>
       ))}
+      {run_id && (
+        <div>
+          <dt>run</dt>{" "}
+          <dd>
+            <a href={href("/run", { id: run_id })} title={run_id}>…{run_id.slice(-8)}</a>
+          </dd>
+        </div>
+      )}
     </dl>
   );
 }
