@@ -30,7 +30,7 @@ export function Change({ entries }: { entries: AuditEntry[] }) {
         <span class="muted">{domain ? `${kind} in ${domain}` : kind}</span>
         <span class="change-by muted">
           {noticed ? "changed outside weft, noticed by" : "by"} <strong>{actor}</strong>
-          {run_id && <> in <a href={href("/run", { id: run_id })}>a run</a></>} · <time dateTime={time}>{formatTime(time)}</time>
+          {run_id && <> in <a href={href("/run", { id: run_id })}>a run</a></>} · <time class="nowrap" dateTime={time}>{formatTime(time)}</time>
         </span>
       </header>
       {entries.map((entry) => (
