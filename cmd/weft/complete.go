@@ -65,8 +65,6 @@ func (a *app) completeArgument(command *cobra.Command, args []string, typed stri
 func (a *app) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		word, _ := pflag.UnquoteUsage(flag)
-		// These flags leave it to the host to judge their values.
-		choices := map[string]string{"lang": "go rust c python", "direction": "upstream downstream both"}
 		switch {
 		case flag.Name == "domain":
 			return offer(a.names().Domains, typed)
@@ -78,8 +76,8 @@ func (a *app) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 			return offer(a.names().Pipelines, typed)
 		case flag.Name == "target":
 			return a.completeNode(command, args, typed)
-		case choices[flag.Name] != "":
-			return offer(strings.Fields(choices[flag.Name]), typed)
+		case flag.Name == "lang":
+			return offer([]string{"go", "rust", "c", "python"}, typed)
 		case flag.Name == "set":
 			found, directive := offer(a.parameters(args), typed)
 			return found, directive | cobra.ShellCompDirectiveNoSpace
