@@ -131,6 +131,22 @@ func (c *Catalog) write(ctx context.Context, statements ...statement) error {
 	})
 }
 
+// changes runs a statement, and reports whether it touched a row.
+func (c *Catalog) changes(ctx context.Context, s statement) (changed bool, err error) {
+	err = c.use(ctx, true, func(ctx context.Context, db *sql.DB) error {
+		return transact(ctx, db, func(tx *sql.Tx) error {
+			result, err := tx.ExecContext(ctx, s.text, s.values...)
+			if err != nil {
+				return err
+			}
+			rows, err := result.RowsAffected()
+			changed = rows > 0
+			return err
+		})
+	})
+	return changed && err == nil, err
+}
+
 func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {

@@ -52,6 +52,8 @@ func testCatalog(t *testing.T, root, url string) {
 	t.Run("tables", func(t *testing.T) { testTables(t, c) })
 	t.Run("runs", func(t *testing.T) { testRuns(t, c) })
 	t.Run("claims", func(t *testing.T) { testClaims(t, c) })
+	t.Run("killed runs", func(t *testing.T) { testKilledRuns(t, c) })
+	t.Run("lineage", func(t *testing.T) { testLineage(t, c) })
 	t.Run("pruning", func(t *testing.T) { testPagesAndPruning(t, c) })
 	t.Run("tokens", func(t *testing.T) { testTokens(t, c) })
 	t.Run("profiles", func(t *testing.T) { testProfiles(t, c) })

@@ -6,7 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"time"
+
+	"github.com/weft/weft/host/internal/alive"
 )
+
+var processStart = time.Now()
 
 const unfinishedRuns = "SELECT document FROM weft_runs WHERE unfinished = 1"
 
@@ -28,6 +33,39 @@ func (c *Catalog) UnfinishedRuns(ctx context.Context) (runs []Run, err error) {
 		}
 	}
 	return runs, err
+}
+
+// CloseKilledRuns records the runs of other processes that have died as killed, with a reason. Each is returned to only
+// one caller. One that was merely silent puts its record right again.
+func (c *Catalog) CloseKilledRuns(ctx context.Context, reason string) (killed []Run, err error) {
+	found, err := documents[json.RawMessage](ctx, c, query(unfinishedRuns))
+	if err != nil {
+		return nil, err
+	}
+	for _, old := range found {
+		var run storedRun
+		if err := json.Unmarshal(old, &run); err != nil {
+			return killed, fmt.Errorf("an entry is damaged: %w", err)
+		}
+		// This process's own runs are silent after the machine has slept. A container's next process may have the same id.
+		own := run.Process == os.Getpid() && run.Machine == alive.Machine() && run.Heard.After(processStart)
+		if own || !run.isDead() {
+			continue
+		}
+		run.Status, run.Error = Killed, reason
+		document, err := json.Marshal(run)
+		if err != nil {
+			return killed, err
+		}
+		first, err := c.changes(ctx, query(
+			"UPDATE weft_runs SET document = $3, unfinished = 0 WHERE id = $1 AND document = $2", run.ID, string(old), string(document)))
+		if err != nil {
+			return killed, err
+		} else if first {
+			killed = append(killed, run.Run)
+		}
+	}
+	return killed, nil
 }
 
 // BeginRun adds a run of this process, unless its pipeline has an unfinished run and either of the two is Sole. Then it

@@ -63,3 +63,29 @@ func testPagesAndPruning(t *testing.T, c *Catalog) {
 		t.Errorf("got %v and %v, %v", gone, kept, err)
 	}
 }
+
+func testKilledRuns(t *testing.T, c *Catalog) {
+	_, err := c.CloseKilledRuns(t.Context(), "from other tests")
+	must(t, err)
+	for id, heard := range map[string]time.Time{"unheard": time.Now().Add(-time.Hour), "heard": time.Now()} {
+		run := Run{ID: id, Pipeline: id, Status: Running}
+		must(t, c.putRun(t.Context(), storedRun{Run: run, Version: runVersion, Machine: "elsewhere", Heard: heard}))
+	}
+	var closed atomic.Int32
+	var servers sync.WaitGroup
+	for range 4 {
+		servers.Go(func() {
+			killed, err := opened(t, c.root, c.url).CloseKilledRuns(t.Context(), "gone")
+			if err != nil {
+				t.Error(err)
+			}
+			for range killed {
+				closed.Add(1)
+			}
+		})
+	}
+	servers.Wait()
+	if runs, err := c.Runs(t.Context(), RunFilter{ID: "unheard"}); closed.Load() != 1 || len(runs) != 1 || runs[0].Status != Killed || runs[0].Error != "gone" {
+		t.Errorf("closed %d, and got %v, %v", closed.Load(), runs, err)
+	}
+}

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 
 	"github.com/weft/weft/host/internal/access"
@@ -21,25 +20,10 @@ func (c *Catalog) AddToken(ctx context.Context, t access.Token) (added bool, err
 	if err != nil {
 		return false, err
 	}
-	return c.changesToken(ctx, query("INSERT INTO weft_tokens VALUES ($1, $2) ON CONFLICT (name) DO NOTHING", key(t.Name), string(document)))
+	return c.changes(ctx, query("INSERT INTO weft_tokens VALUES ($1, $2) ON CONFLICT (name) DO NOTHING", key(t.Name), string(document)))
 }
 
 // DeleteToken removes a token, and reports whether there was one.
 func (c *Catalog) DeleteToken(ctx context.Context, name string) (deleted bool, err error) {
-	return c.changesToken(ctx, query("DELETE FROM weft_tokens WHERE name = $1", key(name)))
-}
-
-func (c *Catalog) changesToken(ctx context.Context, s statement) (changed bool, err error) {
-	err = c.use(ctx, true, func(ctx context.Context, db *sql.DB) error {
-		return transact(ctx, db, func(tx *sql.Tx) error {
-			result, err := tx.ExecContext(ctx, s.text, s.values...)
-			if err != nil {
-				return err
-			}
-			rows, err := result.RowsAffected()
-			changed = rows > 0
-			return err
-		})
-	})
-	return changed && err == nil, err
+	return c.changes(ctx, query("DELETE FROM weft_tokens WHERE name = $1", key(name)))
 }

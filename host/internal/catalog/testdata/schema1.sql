@@ -1,0 +1,13 @@
+-- A dump of a catalog that a release with version 1 of the schema wrote. It must always open: never change it.
+CREATE TABLE weft_profiles (name TEXT NOT NULL, seen BIGINT NOT NULL, expires BIGINT NOT NULL, document TEXT NOT NULL);
+CREATE TABLE weft_runs (id TEXT PRIMARY KEY, pipeline TEXT NOT NULL, started BIGINT NOT NULL, document TEXT NOT NULL);
+INSERT INTO "weft_runs" VALUES('01a2ae08-4333-781e-bcd4-63c1573d23cf','orders',1798216106803858,'{"id":"01a2ae08-4333-781e-bcd4-63c1573d23cf","domain":"default","pipeline":"orders","file":"pipelines/orders.toml","status":"succeeded","run_time":"2026-12-25T16:28:26.803463Z","started":"2026-12-25T16:28:26.803858987Z","nanoseconds":129414281,"nodes":[{"name":"orders","type":"source","rows_in":5,"rows_out":5,"nanoseconds":3475203},{"name":"paid","type":"filter","rows_in":5,"rows_out":4,"nanoseconds":15589},{"name":"customers","type":"source","rows_in":3,"rows_out":3,"nanoseconds":22932},{"name":"joined","type":"join","rows_in":7,"rows_out":4,"nanoseconds":101730},{"name":"out","type":"target","target":"sales.paid_orders","rows_in":4,"rows_out":4,"nanoseconds":24487215}],"tables":[{"node":"out","table":"sales.paid_orders","version":0,"changed":true,"inserted":4,"updated":0,"deleted":0,"unchanged":0}],"machine":"elsewhere","process":9480,"heard":"2026-12-25T16:28:26.933553132Z"}');
+INSERT INTO "weft_runs" VALUES('01a2ae08-4458-700a-87a8-2a28ce96ea26','broken',1798216107096281,'{"id":"01a2ae08-4458-700a-87a8-2a28ce96ea26","domain":"default","pipeline":"broken","file":"pipelines/broken.toml","status":"failed","error":"pipelines/broken.toml:2:60: node \"in\": division by zero (try_divide and try_mod give NULL instead)","run_time":"2026-12-25T16:28:27.095915Z","started":"2026-12-25T16:28:27.096281455Z","nanoseconds":22158481,"nodes":[{"name":"in","type":"source","rows_in":5,"rows_out":0,"nanoseconds":107491},{"name":"out","type":"target","target":"o.csv","rows_in":0,"rows_out":0,"nanoseconds":2786}],"machine":"elsewhere","process":9497,"heard":"2026-12-25T16:28:27.127564118Z"}');
+CREATE TABLE weft_schema (version INTEGER PRIMARY KEY);
+INSERT INTO "weft_schema" VALUES(1);
+CREATE TABLE weft_tables (name TEXT PRIMARY KEY, document TEXT NOT NULL);
+INSERT INTO "weft_tables" VALUES('sales.paid_orders','{"name":"sales.paid_orders","location":"./warehouse/sales/paid_orders","format":"delta","domain":"default","pipeline":"orders","managed":"weft","version":0,"updated":"2026-12-25T16:28:26.803463Z"}');
+CREATE INDEX weft_runs_by_time ON weft_runs (started);
+CREATE INDEX weft_runs_by_pipeline ON weft_runs (pipeline, started);
+CREATE INDEX weft_profiles_by_name ON weft_profiles (name, seen);
+CREATE INDEX weft_profiles_by_expiry ON weft_profiles (expires);
