@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 )
@@ -24,7 +25,7 @@ type RunTotal struct {
 	Status                             Status
 	Runs, RowsWritten, RowsQuarantined int64
 	Elapsed                            time.Duration
-	// Last is when the latest of them ended.
+	// Last is when the latest of them ended. While none has succeeded, Schedule takes the last success from the catalog.
 	Last time.Time
 }
 
@@ -43,21 +44,14 @@ func (r *Runner) tally(run RecordedRun) {
 	about := []any{
 		"run", run.RunID, "file", run.Pipeline.File, "status", string(run.Status), "attempt", run.Attempt, "seconds", run.Elapsed.Seconds(),
 	}
-	if run.Status == Failed {
+	if run.Status == Failed || run.Status == Killed {
 		r.log.Error("run ended", append(about, "error", run.Error)...)
 	} else {
 		r.log.Info("run ended", about...)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	wanted := RunTotal{Domain: run.Pipeline.Domain, Pipeline: run.Pipeline.Name, Status: run.Status}
-	at, found := slices.BinarySearchFunc(r.figures.Totals, wanted, func(a, b RunTotal) int {
-		return cmp.Or(cmp.Compare(a.Domain, b.Domain), cmp.Compare(a.Pipeline, b.Pipeline), cmp.Compare(a.Status, b.Status))
-	})
-	if !found {
-		r.figures.Totals = slices.Insert(r.figures.Totals, at, wanted)
-	}
-	total := &r.figures.Totals[at]
+	total := r.totalOf(run.Pipeline, run.Status)
 	total.Runs, total.Elapsed, total.Last = total.Runs+1, total.Elapsed+run.Elapsed, r.clock.Now()
 	for _, node := range run.Nodes {
 		if run.Status != Succeeded {
@@ -69,10 +63,24 @@ func (r *Runner) tally(run RecordedRun) {
 	}
 }
 
+// totalOf finds or adds a total. The caller holds the mutex.
+func (r *Runner) totalOf(pipeline Info, status Status) *RunTotal {
+	wanted := RunTotal{Domain: pipeline.Domain, Pipeline: pipeline.Name, Status: status}
+	at, found := slices.BinarySearchFunc(r.figures.Totals, wanted, func(a, b RunTotal) int {
+		return cmp.Or(cmp.Compare(a.Domain, b.Domain), cmp.Compare(a.Pipeline, b.Pipeline), cmp.Compare(a.Status, b.Status))
+	})
+	if !found {
+		r.figures.Totals = slices.Insert(r.figures.Totals, at, wanted)
+	}
+	return &r.figures.Totals[at]
+}
+
 // announce tells the subscribers of a run that has ended.
-func (r *Runner) announce(p *Pipeline, j *journal) {
-	run := recalled(j.current())
-	sent, warnings := p.announce(j.ctx, run, j)
+func (r *Runner) announce(p *Pipeline, j *journal) { r.tell(j.ctx, p, recalled(j.current()), j) }
+
+// tell takes no journal for another process's run.
+func (r *Runner) tell(ctx context.Context, p *Pipeline, run RecordedRun, j *journal) {
+	sent, warnings := p.announce(ctx, run, j)
 	for _, d := range warnings {
 		r.log.Warn("a notice failed", "run", run.RunID, "error", d.Message)
 	}

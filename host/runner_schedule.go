@@ -29,8 +29,8 @@ func (p *Pipeline) Schedule() string {
 // zero time if it will not.
 func (r *Runner) NextRun(file string) time.Time { return r.scheduler.Next(file) }
 
-// Schedule starts pipelines as they fall due, and prunes old runs, until the context ends or Stop is called. The runs go
-// on until Stop. Call it once.
+// Schedule starts pipelines as they fall due, tells of killed runs and prunes old ones, until the context ends or Stop is
+// called. The runs go on until Stop. Call it once.
 func (r *Runner) Schedule(ctx context.Context) {
 	if !r.enter() {
 		return
@@ -39,11 +39,15 @@ func (r *Runner) Schedule(ctx context.Context) {
 	ctx = WithActor(ctx, scheduleActor)
 	files := &watcher{Runner: r, current: r.workspace}
 	r.scheduler.Work = files
-	for pruned := (time.Time{}); ; {
+	for pruned, recalling := (time.Time{}), true; ; {
 		entries, now := files.scan(), r.clock.Now()
+		files.mournKilled(ctx)
 		wait, err := r.scheduler.Tick(ctx, r.catalogOf(files.current), entries, now)
 		if ctx.Err() == nil {
 			files.complain("schedules cannot be followed", err)
+		}
+		if recalling && err == nil {
+			recalling = files.recallSuccesses(ctx) != nil // the next tick complains of a catalog that is out of reach
 		}
 		if now.Sub(pruned) >= pruneInterval {
 			pruned = now
