@@ -122,7 +122,7 @@ func (c *crew) run() {
 			}
 			running++
 			go func() {
-				j.enrol()
+				c.enrol(j)
 				report, err := j.run()
 				j.session.tell(Event{Finished: report})
 				j.announce()

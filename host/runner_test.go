@@ -147,8 +147,10 @@ func TestRunsOfAPipelineNeverOverlap(t *testing.T) {
 	}
 	s.write("direct.toml", "name = \"a\"\n[nodes]\nin = { type = \"source\", path = \"in.csv\" }\nout = { type = \"target\", input = \"in\", path = \"o.csv\" }")
 	warned, done := make(chan string, 9), make(chan error)
+	var waiting time.Time
 	direct, err := s.open().Load(filepath.Join(s.root, "direct.toml"), host.Options{OnEvent: func(e host.Event) {
 		if e.Warning != nil {
+			waiting = time.Now()
 			warned <- e.Warning.Message
 		}
 	}})
@@ -161,6 +163,9 @@ func TestRunsOfAPipelineNeverOverlap(t *testing.T) {
 	s.check(<-done)
 	if s.want("a cancelled, a succeeded", 0, one, two); !strings.Contains(s.runs()[0].Error, "cancelled by ann") || len(s.posts.Messages()) > 0 {
 		t.Errorf("got %v and %q", s.runs()[0], s.posts.Messages())
+	}
+	if runTime := s.runs()[1].RunTime; runTime.Before(waiting) {
+		t.Errorf("the run time %s is from before the wait", runTime)
 	}
 }
 

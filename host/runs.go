@@ -118,27 +118,29 @@ func (p *Pipeline) pathInWorkspace() string {
 }
 
 // enrol records a job that no Runner has started, once no Runner's run of its pipeline is in the way.
-func (j *job) enrol() {
-	s := j.session
-	if !s.journal.catalog.Exists() {
-		s.journal.keep(true) // it is made beside the work
+func (c *crew) enrol(j *job) {
+	if !j.session.journal.catalog.Exists() {
+		j.session.journal.keep(true) // it is made beside the work
 		return
 	}
-	for waited := false; s.ctx.Err() == nil; waited = true {
+	for waited := false; c.ctx.Err() == nil; waited = true {
+		s := j.session
 		rival, err := s.journal.claim(s.ctx)
 		if err != nil {
 			s.journal.keep(false) // the end of the run warns if the catalog is still out of reach
 		}
-		if rival == nil {
+		if err != nil || rival == nil {
 			return
 		}
-		if j.roots = nil; !waited { // its plan would be of what that run is changing
+		if !waited {
 			s.run.Warn(diag.Warningf(diag.Span{}, "%s waits for the run %s, which weft serve started", s.file, rival.ID))
 		}
+		j.rest() // its plan and its run time would be older than what that run writes
 		select {
-		case <-s.ctx.Done():
+		case <-c.ctx.Done():
 		case <-time.After(saveInterval / 4):
 		}
+		c.wake(j)
 	}
 }
 
