@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -27,6 +28,8 @@ type survey struct {
 	members  []*surveyed
 	graph    *lineage.Graph
 	warnings []string
+	// stamp changes with any of the pipeline files.
+	stamp string
 }
 
 // surveyed is one pipeline file. Pipeline is nil if it cannot be loaded, and stored if it has never succeeded.
@@ -80,6 +83,7 @@ func (s *survey) load() error {
 			stored[r.File] = r
 		}
 	}
+	hashes := sha256.New()
 	for _, path := range paths {
 		m := &surveyed{name: s.fromRoot(path)}
 		m.stored, s.members = stored[m.name], append(s.members, m)
@@ -89,6 +93,7 @@ func (s *survey) load() error {
 		switch m.Pipeline, err = apart.load(path, Options{Timeout: planPatience}); {
 		case err == nil:
 			_, m.writes = m.graph.Accesses()
+			hashes.Write([]byte(m.graph.File.Hash()))
 		case m.stored != nil:
 			s.warn(m.stored.Domain, "%s cannot be read, so its lineage is that of its last run: %s", m.name, firstProblem(err))
 		default:
@@ -98,6 +103,7 @@ func (s *survey) load() error {
 			m.record, m.begun = m.stored, true
 		}
 	}
+	s.stamp = string(hashes.Sum(nil))
 	return nil
 }
 
@@ -138,6 +144,18 @@ func (s *survey) trace(m *surveyed) {
 			s.trace(other)
 		}
 	}
+	recent, warning := lineage.RecentOf(s.ctx), ""
+	if m.record, warning = recent.Get(m.name, s.stamp); m.record == nil {
+		if m.record, warning = s.plan(m); s.ctx.Err() == nil {
+			recent.Put(m.name, s.stamp, m.record, warning)
+		}
+	}
+	if warning != "" {
+		s.warn(m.record.Domain, "%s", warning)
+	}
+}
+
+func (s *survey) plan(m *surveyed) (_ *lineage.Record, warning string) {
 	site, records := m.workspace.lineageSite(), s.records()
 	expect := func(a pipeline.Access) *pipeline.Expected { return site.Expect(a, records, m.stored) }
 	record, err := m.traced(s.ctx, &pipeline.Trace{Expect: expect})
@@ -146,14 +164,14 @@ func (s *survey) trace(m *surveyed) {
 			record, err = second, cmp.Or(secondErr, err)
 		}
 	}
-	if m.record = record; err == nil || (record.Unplanned() == 0 && len(record.Outputs) > 0) {
-		return
+	if err == nil || (record.Unplanned() == 0 && len(record.Outputs) > 0) {
+		return record, ""
 	}
 	outcome := "some of its columns' lineage is unknown"
 	if m.stored != nil && record.Recall(m.stored) {
 		outcome = "some of its lineage is that of its last run"
 	}
-	s.warn(record.Domain, "%s cannot be planned, so %s: %s", m.name, outcome, firstProblem(err))
+	return record, fmt.Sprintf("%s cannot be planned, so %s: %s", m.name, outcome, firstProblem(err))
 }
 
 func readsAny(reads, writes []pipeline.Access) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/internal/access"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/lineage"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/registry"
 )
@@ -51,6 +52,8 @@ type Server struct {
 	saving sync.Mutex
 	memo   pipeline.Memo
 	walked lastWalk
+	// searched keeps the columns of the pipelines that a search had to plan.
+	searched lineage.Recent
 }
 
 // New returns the server of a workspace. Close it after use.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/host"
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/lineage"
 )
 
 func lineageRoutes() []route {
@@ -48,7 +49,7 @@ func getSearch(r *request) (any, error) {
 	if err != nil || strings.TrimSpace(r.query("q")) == "" {
 		return answer, err
 	}
-	results, warnings, err := r.workspace.Search(r.ctx, host.SearchQuery{
+	results, warnings, err := r.workspace.Search(lineage.WithRecent(r.ctx, &r.server.searched), host.SearchQuery{
 		Text: r.query("q"), Domain: r.query("domain"), Tag: r.query("tag"), Visible: r.sees,
 	})
 	answer.Results, answer.More, answer.Warnings = results[:min(len(results), int(limit))], len(results) > int(limit), warnings

@@ -92,3 +92,15 @@ func TestSearchFindsOnlyWhatATokenSees(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchPlansAgainOnlyWhenAPipelineChanges(t *testing.T) {
+	f := newFixture(t)
+	const text = "[nodes]\nin = { type = 'source', path = 'data/new.csv' }\nout = { type = 'target', input = 'in', table = 's.new' }\n"
+	f.write("pipelines/new.toml", text)
+	f.write("data/new.csv", "first_shape\n1\n")
+	f.call(f.admin, "GET", "/search?q=shape", nil).want(200).holds("s.new.first_shape")
+	f.write("data/new.csv", "other_shape\n1\n")
+	f.call(f.admin, "GET", "/search?q=shape", nil).want(200).holds("s.new.first_shape")
+	f.write("pipelines/new.toml", text+"# changed\n")
+	f.call(f.admin, "GET", "/search?q=shape", nil).want(200).holds("s.new.other_shape").lacks("first_shape")
+}
