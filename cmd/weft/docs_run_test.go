@@ -159,7 +159,11 @@ func (r *reader) take(b docBlock) error {
 		times := regexp.MustCompile(`(?m)^(?:[\d*/,-]+ +){5}`)
 		return r.shell(strings.ReplaceAll(times.ReplaceAllString(b.text, ""), "/srv/etl", r.dir))
 	}
-	return r.shell(b.text)
+	err := r.shell(b.text)
+	if entered := regexp.MustCompile(`(?m)^cd (\S+)`).FindStringSubmatch(b.text); entered != nil {
+		r.dir = filepath.Join(r.dir, entered[1]) // as the reader's shell stays there
+	}
+	return err
 }
 
 // vet keeps a new block from reaching another machine, starting another program or serving for ever, unless it is marked.
