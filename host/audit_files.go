@@ -27,7 +27,7 @@ func (w *Workspace) NoticeChanges(ctx context.Context) error {
 			return err
 		}
 		for i, file := range files {
-			files[i] = w.pipelineKey(file)
+			files[i] = w.fromRoot(file)
 		}
 		if err := w.trail(t.catalog).Notice(ctx, w.pipelineFiles(), files); err != nil {
 			return err
@@ -53,7 +53,7 @@ func (s *session) notice() (wait func()) {
 	go func() {
 		defer close(done)
 		trail := w.trail(s.run.Lake.Catalog())
-		err := trail.NoticeOne(ctx, w.pipelineFiles(), w.pipelineKey(s.graph.File.Path))
+		err := trail.NoticeOne(ctx, w.pipelineFiles(), w.fromRoot(s.graph.File.Path))
 		if err == nil {
 			err = w.noticeExtensions(ctx, trail)
 		}
@@ -68,7 +68,7 @@ func (s *session) notice() (wait func()) {
 // will hold (nil if it is deleted), and change does the work, without using the catalog. If the trail cannot be written,
 // change is not called. The error of change is returned as it is.
 func (w *Workspace) AuditPipeline(ctx context.Context, file string, text []byte, change func() error) error {
-	key := w.pipelineKey(w.config.Path(file))
+	key := w.fromRoot(w.config.Path(file))
 	return w.audited(change, func(trail audit.Trail, change func() error) error {
 		return trail.Alter(ctx, w.pipelineFiles(), key, func(before audit.State) (audit.State, error) {
 			if err := change(); err != nil || text == nil {
@@ -78,14 +78,6 @@ func (w *Workspace) AuditPipeline(ctx context.Context, file string, text []byte,
 			return w.pipelineState(key, before, document, err), nil
 		})
 	})
-}
-
-// pipelineKey returns an absolute path as seen from the workspace.
-func (w *Workspace) pipelineKey(file string) string {
-	if relative, err := filepath.Rel(w.Root(), file); err == nil {
-		file = relative
-	}
-	return filepath.ToSlash(file)
 }
 
 func (w *Workspace) pipelineFiles() audit.Files {

@@ -107,6 +107,7 @@ func (s *survey) load() error {
 	return nil
 }
 
+// fromRoot returns an absolute path as seen from the workspace.
 func (w *Workspace) fromRoot(path string) string {
 	if relative, err := filepath.Rel(w.config.Root, path); err == nil {
 		path = relative
