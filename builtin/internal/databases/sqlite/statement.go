@@ -3,6 +3,8 @@ package sqlite
 import (
 	"errors"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 var errSeveralStatements = errors.New("the query must be one whole SELECT: it holds a second statement, or an open quote or comment")
@@ -15,7 +17,7 @@ func checkOneStatement(query string) error {
 		if rest[0] == ';' || rest[0] == 0 || (strings.IndexByte("$@:#", rest[0]) >= 0 && strings.Contains(rest, ";")) {
 			return errSeveralStatements
 		}
-		next, closed := rest[1:], true
+		next, closed := afterToken(rest), true
 		for _, pair := range closers {
 			if within, opens := strings.CutPrefix(rest, pair[0]); opens {
 				_, next, closed = strings.Cut(within, pair[1])
@@ -26,4 +28,13 @@ func checkOneStatement(query string) error {
 		}
 	}
 	return nil
+}
+
+// afterToken skips a name, in which $ starts no parameter, or else one character. To SQLite a byte order mark is a space.
+func afterToken(text string) string {
+	isLetter := func(r rune) bool { return r == '_' || r >= utf8.RuneSelf || unicode.IsLetter(r) }
+	if first, size := utf8.DecodeRuneInString(text); first == '\ufeff' || !isLetter(first) {
+		return text[size:]
+	}
+	return strings.TrimLeftFunc(text, func(r rune) bool { return isLetter(r) || unicode.IsDigit(r) || r == '$' })
 }
