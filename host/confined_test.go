@@ -118,6 +118,24 @@ func TestAConfinedTablesLogCannotPointOutside(t *testing.T) {
 	}
 }
 
+func TestAConfinedIcebergTableCannotPointOutside(t *testing.T) {
+	f := newFenced(t)
+	f.must(f.run(fencedSource, "table = 'a.far'\nformat = 'iceberg'\npath = 'OUTSIDE/far'", f.outside))
+	f.must(os.CopyFS(f.root+"/near.ice", os.DirFS(f.outside+"/far")))
+	// A table that has moved reads its files from its new place, unless it says that it was always there.
+	names, _ := filepath.Glob(f.root + "/near.ice/metadata/*.metadata.json")
+	for _, name := range names {
+		metadata, err := os.ReadFile(name)
+		f.must(err)
+		f.must(os.WriteFile(name, []byte(strings.ReplaceAll(string(metadata), f.outside+`/far"`, f.root+`/near.ice"`)), 0o644))
+	}
+	const source = "path = 'near.ice'\nformat = 'iceberg'"
+	if err := f.run(source, fencedTarget); err == nil || !strings.Contains(err.Error(), "--allow-path") {
+		t.Errorf("got %v", err)
+	}
+	f.must(f.run(source, fencedTarget, f.outside))
+}
+
 func TestWhatTheWorkspaceFileNamesIsTrusted(t *testing.T) {
 	f := newFenced(t)
 	f.write("weft.toml", "warehouse = '../lake'\nconfig.s3_session_token = '${file:away/a.csv}'\nconnections.db.url = 'sqlite:away/a.db'\n")
@@ -126,6 +144,10 @@ func TestWhatTheWorkspaceFileNamesIsTrusted(t *testing.T) {
 			f.must(f.run(fencedSource, "sync = 'merge'\nnatural_keys = ['id']\ntable = 'a."+format+"'\nformat = '"+format+"'"))
 		}
 		f.must(f.run("table = 'a."+format+"'", "connection = 'db'\ntable = 'rows'"))
+	}
+	f.must(f.run("connection = 'db'\nquery = '''-- it's;\nSELECT id AS a$b, ';' AS \"c;\" /* ; */ FROM rows LIMIT 1;\n'''", fencedTarget))
+	if got, _ := os.ReadFile(f.root + "/out/rows.csv"); string(got) != "a$b,c;\n1,;\n" {
+		t.Errorf("got %q", got)
 	}
 	query := "connection = 'db'\nquery = \"SELECT 1); ATTACH 'OUTSIDE/b.db' AS b; SELECT * FROM (SELECT 1\""
 	if err := f.run(query, fencedTarget); err == nil || !strings.Contains(err.Error(), "one whole SELECT") {
