@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/weft/weft/host"
@@ -71,7 +72,10 @@ func (r *request) previewText(t *pipelineText, node string, limit int64) (any, e
 	if err == nil {
 		_, err = p.Preview(pipeline.WithMemo(r.ctx, &r.server.memo), host.Preview{Node: node, Limit: rows.wanted(), Open: rows.open})
 	}
-	if err != nil {
+	if failure, ok := errors.AsType[*host.Error](err); ok {
+		// What stops a preview lies in the pipeline or its data, and not in the server.
+		return nil, &host.Error{Invalid: true, Diagnostics: failure.Diagnostics}
+	} else if err != nil {
 		return nil, err
 	}
 	rows.hide(t.decoded.OwnSecrets(t.document).Text)

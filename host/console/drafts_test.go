@@ -119,6 +119,14 @@ func TestPreviewsUseTheNativeEngineAndWriteNothing(t *testing.T) {
 	}
 }
 
+func TestAPreviewThatFailsOnItsDataSaysWhere(t *testing.T) {
+	f := newFixture(t)
+	f.write(ordersFile, strings.Replace(ordersText, "amount > 100", "int(customer) > 1", 1))
+	for _, answer := range []reply{f.previewDraft(f.admin, ordersFile, f.read(ordersFile)), f.call(f.admin, "GET", "/pipeline/preview?file="+ordersFile, nil)} {
+		answer.want(422).saying(`"node":"large"`, `"line":12`, "ann")
+	}
+}
+
 func TestRenamingANodeRenamesWhatNamesIt(t *testing.T) {
 	const text = `[nodes.OLD] # a
 type = "source"
