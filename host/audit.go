@@ -70,10 +70,10 @@ func (w *Workspace) Audit(ctx context.Context, filter AuditFilter) (entries []Au
 	return entries, err
 }
 
-// AuditToken makes a change to a token and records it. Before and after are its fields, such as "role in sales", and
+// auditToken makes a change to a token and records it. Before and after are its fields, such as "role in sales", and
 // never its secret. Before is nil for a new token, and after for a revoked one. If the trail cannot be written, change
 // is not called. The error of change is returned as it is.
-func (w *Workspace) AuditToken(ctx context.Context, name string, before, after map[string]string, change func() error) error {
+func (w *Workspace) auditToken(ctx context.Context, name string, before, after map[string]string, change func() error) error {
 	return w.audited(change, func(trail audit.Trail, change func() error) error {
 		if err := trail.Ready(ctx); err != nil {
 			return err

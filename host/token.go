@@ -37,7 +37,7 @@ func (w *Workspace) CreateToken(ctx context.Context, token Token) (secret string
 		return "", invalid(errors.New("the token would have expired already"))
 	}
 	err = w.withTables(ctx, func(t *tableWork) error {
-		return w.AuditToken(ctx, stored.Name, nil, auditedFields(stored), func() error {
+		return w.auditToken(ctx, stored.Name, nil, auditedFields(stored), func() error {
 			added, err := t.catalog.AddToken(ctx, stored)
 			if err == nil && !added {
 				return invalid(diag.Errorf(diag.Span{}, "there is already a token %q", token.Name).WithHint("revoke it first, or choose another name"))
@@ -120,7 +120,7 @@ func (w *Workspace) RevokeToken(ctx context.Context, name string) error {
 		var names []string
 		for _, token := range stored {
 			if strings.EqualFold(token.Name, name) {
-				return w.AuditToken(ctx, token.Name, auditedFields(token), nil, func() error {
+				return w.auditToken(ctx, token.Name, auditedFields(token), nil, func() error {
 					_, err := t.catalog.DeleteToken(ctx, token.Name)
 					return err
 				})
