@@ -3,19 +3,17 @@ package host
 import (
 	"context"
 
-	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/vec"
 )
 
 // LoadText is Load for a text that need not be saved. The file, whose path starts at the workspace, is not read.
 func (w *Workspace) LoadText(file string, text []byte, options Options) (*Pipeline, error) {
-	document, err := config.Parse(file, text)
+	w = w.apart()
+	read, err := w.config.LoadText(w.config.Path(file), file, text, options.Params)
 	if err != nil {
 		return nil, invalid(err)
 	}
-	w = w.apart()
-	read := w.config.Decode(w.config.Path(file), document, options.Params)
 	p := &Pipeline{workspace: w, file: file, graph: pipeline.NewGraph(read, w.registry), options: options.complete()}
 	if err := checkParams(options, p); err != nil {
 		return nil, invalid(err)

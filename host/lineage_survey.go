@@ -61,9 +61,9 @@ func (w *Workspace) withSurvey(ctx context.Context, visible func(string) bool, w
 	})
 }
 
-// warn takes the domain "" for what concerns no pipeline.
+// warn takes the domain "" for what only those who see all domains may be told.
 func (s *survey) warn(domain, format string, args ...any) {
-	if s.visible(cmp.Or(domain, config.DefaultDomain)) {
+	if s.visible(domain) {
 		s.warnings = append(s.warnings, s.config.Secrets.Text(fmt.Sprintf(format, args...)))
 	}
 }
@@ -86,11 +86,16 @@ func (s *survey) load() error {
 	hashes := sha256.New()
 	for _, path := range paths {
 		m := &surveyed{name: s.fromRoot(path)}
-		m.stored, s.members = stored[m.name], append(s.members, m)
+		if _, offered := s.config.PipelinePath(m.name); !offered && s.config.Bounds != nil {
+			continue
+		}
+		m.stored = stored[m.name]
 		// Each has its own secrets, so that one pipeline's do not blot out the names of another.
 		apart := *s.Workspace
 		apart.config = s.config.Apart()
 		switch m.Pipeline, err = apart.load(path, Options{Timeout: planPatience}); {
+		case err == nil && m.graph.File.DomainUnknown && !s.visible(""):
+			continue
 		case err == nil:
 			_, m.writes = m.graph.Accesses()
 			hashes.Write([]byte(m.graph.File.Hash()))
@@ -102,6 +107,7 @@ func (s *survey) load() error {
 		if err != nil || (m.stored != nil && m.stored.Hash == m.graph.File.Hash()) {
 			m.record, m.begun = m.stored, true
 		}
+		s.members = append(s.members, m)
 	}
 	s.stamp = string(hashes.Sum(nil))
 	return nil
@@ -234,7 +240,7 @@ func (s *survey) knownTables(records []*lineage.Record) (tables []lineage.Known)
 			if err != nil || (found.Record != nil && found.Record.Name != entry.Name) {
 				continue
 			}
-			if known.Place = site.Place(access, found.Latest.Definition().Schema); found.Record != nil {
+			if known.Place, known.Domain = site.Place(access, found.Latest.Definition().Schema), ""; found.Record != nil {
 				known.Domain = found.Record.Owner.Domain
 			}
 		}

@@ -27,7 +27,7 @@ It prints a link that holds an admin's token, which is valid until it stops.
 For lasting tokens, see weft token.`,
 		Example: `  weft serve
   weft serve --listen 127.0.0.1:0 --no-schedule
-  weft serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --allow-host weft.example.com`,
+  weft serve --listen :8443 --tls-cert .tls/cert.pem --tls-key .tls/key.pem --allow-host weft.example.com`,
 		Args: cobra.NoArgs,
 	}
 	settings := serveFlags(command)

@@ -20,11 +20,11 @@ import (
 )
 
 type serveSettings struct {
-	listen, certificate, key string
-	logFormat, logLevel      *string
-	noSchedule               bool
-	grace                    time.Duration
-	options                  console.Options
+	listen, certificate string
+	logFormat, logLevel *string
+	noSchedule          bool
+	grace               time.Duration
+	options             console.Options
 }
 
 func serveFlags(command *cobra.Command) *serveSettings {
@@ -32,7 +32,7 @@ func serveFlags(command *cobra.Command) *serveSettings {
 	flags, runs := command.Flags(), &s.options.Runs
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:8080", "listen at `HOST:PORT`; port 0 takes any free one")
 	flags.StringVar(&s.certificate, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
-	flags.StringVar(&s.key, "tls-key", "", "the PEM `FILE` of the certificate's key")
+	flags.StringVar(&s.options.KeyFile, "tls-key", "", "the PEM `FILE` of the certificate's key")
 	flags.StringArrayVar(&s.options.AllowHosts, "allow-host", nil, "also answer to this `NAME`, such as a proxy's; may be repeated")
 	flags.StringArrayVar(&s.options.AllowPaths, "allow-path", nil, "let pipelines use this `PATH` outside the workspace; may be repeated")
 	flags.BoolVar(&s.noSchedule, "no-schedule", false, "start no pipeline by its schedule")
@@ -88,12 +88,12 @@ func (s *serveSettings) logger() (*slog.Logger, error) {
 }
 
 func (s *serveSettings) loadCertificate() (*tls.Config, error) {
-	if s.certificate == "" && s.key == "" {
+	if s.certificate == "" && s.options.KeyFile == "" {
 		return nil, nil
-	} else if s.certificate == "" || s.key == "" {
+	} else if s.certificate == "" || s.options.KeyFile == "" {
 		return nil, errors.New("--tls-cert and --tls-key go together")
 	}
-	pair, err := tls.LoadX509KeyPair(s.certificate, s.key)
+	pair, err := tls.LoadX509KeyPair(s.certificate, s.options.KeyFile)
 	if err != nil {
 		return nil, fmt.Errorf("the TLS certificate cannot be used: %w", err)
 	}

@@ -155,8 +155,8 @@ func TestServeOverTLS(t *testing.T) {
 	}
 	s := startServing(t, map[string]string{
 		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
-		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
-	}, "--tls-cert", "cert.pem", "--tls-key", "key.pem")
+		".key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	}, "--tls-cert", "cert.pem", "--tls-key", ".key.pem")
 	if s.client = lender.Client(); !strings.HasPrefix(s.url, "https:") {
 		t.Errorf("the link is %s", s.url)
 	}

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/weft/weft/host"
+	"github.com/weft/weft/host/diag"
 	"github.com/weft/weft/host/internal/access"
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/confine"
 	"github.com/weft/weft/host/internal/lineage"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/registry"
@@ -27,6 +30,8 @@ type Options struct {
 	AllowHosts []string
 	// AllowPaths are the folders outside the workspace that pipelines may use.
 	AllowPaths []string
+	// KeyFile, if set, holds the private key for HTTPS. New fails if a pipeline could read it.
+	KeyFile string
 	// Version is shown in the console.
 	Version string
 	// Log, if set, is told of requests and runs.
@@ -70,6 +75,9 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkKeyFile(options.KeyFile, settings.Bounds); err != nil {
+		return nil, err
+	}
 	s.keys.follow(settings)
 	s.keys.start, s.adminToken = access.NewToken(access.StartName, access.Grants{{Domain: allDomains, Role: admin}})
 	options.Runs.Logger = cmp.Or(options.Runs.Logger, s.log)
@@ -82,6 +90,15 @@ func New(options Options) (*Server, error) {
 	s.handle("GET /metrics", s.serveMetrics)
 	s.handle("/", servePage)
 	return s, nil
+}
+
+func checkKeyFile(file string, bounds *confine.Bounds) error {
+	path, err := filepath.Abs(file)
+	if file == "" || err != nil || bounds.Check(filepath.ToSlash(path), confine.Scan) != nil {
+		return err
+	}
+	return invalidText(diag.Errorf(diag.Span{}, "any editor's pipeline could read the TLS key %s", file).
+		WithHint("keep it outside the workspace and the allowed paths, or in a hidden folder of the workspace, such as .tls"))
 }
 
 // AdminToken returns a token that is admin of all domains, and is valid as long as the server.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/host/diag"
+	"github.com/weft/weft/host/internal/config"
 	"github.com/weft/weft/host/internal/pipeline"
 	"github.com/weft/weft/host/vec"
 )
@@ -95,7 +97,12 @@ func getPipeline(r *request) (any, error) {
 		defer cancel()
 		schemas, problems = r.check(ctx, saved)
 	}
-	text, whole := saved.text()
+	shown, mayEdit := saved, r.can(editor, saved.domain())
+	if !mayEdit {
+		shown = parsePipeline(saved.file, saved.path, config.WithoutCredentials(saved.data))
+		shown.decoded, shown.fault = saved.decoded, cmp.Or(saved.fault, shown.fault)
+	}
+	text, whole := shown.text()
 	return struct {
 		File     string `json:"file"`
 		Text     string `json:"text"`
@@ -103,7 +110,7 @@ func getPipeline(r *request) (any, error) {
 		CanEdit  bool   `json:"can_edit"`
 		LastRun  any    `json:"last_run"`
 		outlineJSON
-	}{saved.file, text, saved.revision(), whole && r.can(editor, saved.domain()), r.lastRuns(saved)[0], r.outlineOf(saved, schemas, problems)}, nil
+	}{saved.file, text, saved.revision(), whole && mayEdit, r.lastRuns(saved)[0], r.outlineOf(shown, schemas, problems)}, nil
 }
 
 func previewPipeline(r *request) (any, error) {

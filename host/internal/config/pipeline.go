@@ -83,7 +83,16 @@ func (w *Workspace) LoadAs(path, file string, overrides map[string]string) (*Pip
 	if filepath.Base(path) == WorkspaceFile {
 		return nil, fmt.Errorf("%s holds a workspace's settings, and is not a pipeline", file)
 	}
-	document, err := ReadFile(path, file)
+	data, err := ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
+	}
+	return w.LoadText(path, file, data, overrides)
+}
+
+// LoadText is LoadAs for a text that need not be in the file.
+func (w *Workspace) LoadText(path, file string, data []byte, overrides map[string]string) (*Pipeline, error) {
+	document, err := Parse(file, data)
 	if err != nil {
 		starWebhooks(err)
 		return nil, err

@@ -171,20 +171,30 @@ func writtenWebhooks(document plan.Value) (found []diag.Span) {
 func (p *Pipeline) withoutWebhooks() string {
 	text := []byte(p.source.Text)
 	for _, span := range p.webhooks {
-		if inner := span.End - span.Start - len(`""`); inner > 0 {
-			copy(text[span.Start:span.End], `"`+strings.Repeat("*", inner)+`"`)
-		}
+		starString(text, span)
 	}
 	return string(text)
+}
+
+// starString puts a string of stars in the place of one that is written at a span.
+func starString(text []byte, span diag.Span) {
+	if inner := span.End - span.Start - len(`""`); inner > 0 {
+		copy(text[span.Start:span.End], `"`+strings.Repeat("*", inner)+`"`)
+	}
 }
 
 // starWebhooks hides them in the lines that a syntax error would show.
 func starWebhooks(err error) {
 	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Span.Known() {
-		text := []byte(d.Span.Source.Text)
-		for _, match := range regexp.MustCompile(`slack\W*https?://([^\s"',}]+)`).FindAllSubmatchIndex(text, -1) {
-			copy(text[match[2]:match[3]], strings.Repeat("*", match[3]-match[2]))
-		}
-		d.Span.Source.Text = string(text)
+		d.Span.Source.Text = starSlack(d.Span.Source.Text)
 	}
+}
+
+// starSlack goes by the looks of a text, which need not be TOML.
+func starSlack(text string) string {
+	starred := []byte(text)
+	for _, match := range regexp.MustCompile(`slack\W*https?://([^\s"',}]+)`).FindAllStringSubmatchIndex(text, -1) {
+		copy(starred[match[2]:match[3]], strings.Repeat("*", match[3]-match[2]))
+	}
+	return string(starred)
 }

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/weft/weft/host/internal/config"
 )
 
 // Dataset is a table, files, or a table or query of a database.
@@ -88,7 +86,7 @@ func (s Site) Join(records []*Record, tables []Known, visible func(domain string
 		return g.shown[d.ID]
 	}
 	for _, d := range g.written {
-		g.shown[d.ID] = visible(cmp.Or(d.Domain, config.DefaultDomain))
+		g.shown[d.ID] = visible(d.Domain)
 	}
 	for _, r := range records {
 		if visible(r.Domain) {
