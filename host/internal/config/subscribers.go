@@ -61,7 +61,7 @@ func (p *Pipeline) readSubscribers(written, checked plan.Value) {
 	for _, table := range listed.Items() {
 		e := p.Workspace.expander()
 		e.secrets, e.bounds, e.references.used = &Redactor{}, p.Workspace.Bounds, nil
-		e.declare(checked.Get("params"), p.overrides) // its problems are known
+		_ = e.declare(checked.Get("params"), p.overrides) // its problems are known
 		subscriber, err := p.subscriber(table, e)
 		if err == nil {
 			p.Subscribers = append(p.Subscribers, subscriber)

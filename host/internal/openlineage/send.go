@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 
 	"github.com/weft/weft/host/internal/config"
+	"github.com/weft/weft/host/internal/webhook"
 )
 
 // Send gives an event to the file and to the URL, and returns what went wrong with each.
@@ -54,31 +53,5 @@ func appendLine(path string, line []byte) error {
 func post(ctx context.Context, to *config.OpenLineage, body []byte) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, to.Timeout, fmt.Errorf("the server did not answer within %s", to.Timeout))
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
-	if err != nil {
-		return withoutURL(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if to.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+to.Key)
-	}
-	// A redirect would take the event, and perhaps the key, to a place that nobody chose.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return withoutURL(err)
-	}
-	defer response.Body.Close()
-	if status := response.StatusCode; status/100 != 2 {
-		return fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
-	}
-	return nil
-}
-
-// withoutURL drops the URL from an error, since its path or query may be a credential.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
+	return webhook.Post(ctx, to.URL, to.Key, body)
 }
