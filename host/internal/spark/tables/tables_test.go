@@ -51,6 +51,8 @@ func same(native, split *fixture, r run) {
 	split.Helper()
 	want, wantErr := native.native(r)
 	got, err := split.split(r)
+	// The two tables lie in different folders.
+	got.Before.Location, got.After.Location = want.Before.Location, want.After.Location
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
 		split.Fatalf("got %+v, %v\nwant %+v, %v", got, err, want, wantErr)
 	}
