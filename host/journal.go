@@ -31,6 +31,8 @@ type journal struct {
 	run     catalog.Run
 	unsaved []catalog.LogEntry
 	changed bool
+	// ending is the run as it last stood, while its end is being saved.
+	ending *catalog.Run
 	// entries counts those that were logged, and heard those that nodes and extensions offered.
 	entries, heard int64
 }
@@ -58,6 +60,23 @@ func (j *journal) current() catalog.Run {
 		run.Elapsed = time.Since(run.Started)
 	}
 	return run
+}
+
+// shown is current, but unfinished until the catalog has the end, so that whoever then asks there sees no step back.
+func (j *journal) shown() catalog.Run {
+	run := j.current()
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if j.ending != nil {
+		return *j.ending
+	}
+	return run
+}
+
+func (j *journal) setEnding(run *catalog.Run) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	j.ending = run
 }
 
 func (j *journal) logf(level, node, format string, args ...any) {
@@ -157,6 +176,8 @@ func (j *journal) save() error {
 // end records how the run ended. Without a report, it failed where it last stood.
 func (j *journal) end(report *Report, failure error) error {
 	j.stop()
+	j.setEnding(new(j.current()))
+	defer j.setEnding(nil)
 	if report == nil {
 		last := recalled(j.current()).Report
 		report, last.Status = &last, Failed

@@ -125,7 +125,7 @@ func (r *Runner) find(id string) (*task, catalog.Run) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, t := range r.tasks {
-		if run := t.journal.current(); run.ID == id {
+		if run := t.journal.shown(); run.ID == id {
 			return t, run
 		}
 	}

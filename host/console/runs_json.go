@@ -64,6 +64,11 @@ func (r *request) runOf(run host.RecordedRun) *runJSON {
 	now, own := r.server.runner.Progress(run.RunID)
 	if own {
 		run = now
+	} else if run.Status == host.Planning || run.Status == host.Running {
+		// It may have ended since it was read.
+		if ended, err := r.workspace.FindRun(r.ctx, run.RunID); err == nil {
+			run = ended
+		}
 	}
 	shown := &runJSON{
 		ID: run.RunID, File: run.Pipeline.File, Pipeline: run.Pipeline.Name, Domain: run.Pipeline.Domain, Status: run.Status,
