@@ -7,6 +7,8 @@ PLATFORMS ?=
 VERSION ?=
 
 export CGO_ENABLED = 0
+# As a release has it, so that builds, tests and dist compile each dependency once between them.
+export GOFLAGS := $(shell $(GO) env GOFLAGS) -trimpath
 # Leaving out debug symbols halves the linking, and the linter runs vet.
 TEST = $(GO) test -ldflags=-s -vet=off -timeout 20m
 
